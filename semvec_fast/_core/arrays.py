@@ -1,0 +1,35 @@
+"""Dense arrays laid out for vector loads."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from semvec_fast._kernels.primitives import LANES
+
+CACHE_LINE = 64
+
+
+def padded_width(n_columns: int) -> int:
+    """The next multiple of the vector width."""
+    return -(-n_columns // LANES) * LANES
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(n_bytes + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+def padded_copy(matrix: np.ndarray) -> np.ndarray:
+    """An aligned float32 copy whose rows are filled up with zeros to whole vectors."""
+    padded = aligned_zeros((len(matrix), padded_width(matrix.shape[1])))
+    padded[:, : matrix.shape[1]] = matrix
+    return padded
+
+
+def all_finite(values: np.ndarray) -> bool:
+    """Allocates nothing: a NaN or an infinity always reaches the minimum or the maximum."""
+    return values.size == 0 or bool(np.isfinite(values.min()) and np.isfinite(values.max()))

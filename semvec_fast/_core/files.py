@@ -1,0 +1,85 @@
+"""Opening compressed files, and replacing files atomically."""
+
+import errno
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO
+
+PathLike = str | os.PathLike[str]
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+
+
+def content_suffix(path: PathLike) -> str:
+    """The lower-cased ending under any compression: '.csv' for 'a.CSV.gz'."""
+    name = Path(Path(path).name.lower())
+    return name.with_suffix("").suffix if name.suffix in _COMPRESSORS else name.suffix
+
+
+@contextmanager
+def read_bytes(path: PathLike) -> Iterator[BinaryIO]:
+    """Opens a file for reading, through the decompressor that its ending names."""
+    with Path(path).open("rb") as file:
+        compressor = _COMPRESSORS.get(Path(path).suffix.lower())
+        if compressor is None:
+            yield file
+            return
+        from lzma import LZMAError
+
+        try:
+            with import_module(compressor).open(file) as stream:
+                yield stream
+        except (EOFError, OSError, LZMAError, zlib.error) as error:
+            if getattr(error, "errno", None):  # from the system, not about the data
+                raise
+            raise ValueError(f"{path} is cut short or is not {compressor} data: {error}") from None
+
+
+@contextmanager
+def write_bytes(path: PathLike) -> Iterator[BinaryIO]:
+    """Like `replace_file`, through the compressor that the ending names."""
+    compressor = _COMPRESSORS.get(Path(path).suffix.lower())
+    with replace_file(path) as file:
+        if compressor is None:
+            yield file
+        else:
+            with import_module(compressor).open(file, "wb") as stream:
+                yield stream
+
+
+@contextmanager
+def replace_file(path: PathLike) -> Iterator[BinaryIO]:
+    """A new file that takes the place of `path` only once it is whole and on disk."""
+    check_writable(path)
+    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device is not replaced
+        with Path(path).open("wb") as file:
+            yield file
+        return
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_writable(path: PathLike) -> None:
+    """Fails now, not after long work, if `path` cannot become a file."""
+    target = Path(path)
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file instead", str(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "No such folder", str(target.parent))
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise PermissionError(errno.EACCES, "No permission to write", str(path))

@@ -1,0 +1,6 @@
+from numpy import ndarray
+
+LANES: int
+
+def apply_all(a: ndarray, b: ndarray, order: ndarray, out: ndarray) -> tuple[float, int]: ...
+def bytes_between(data: bytes, low: int, high: int) -> int: ...

@@ -1,0 +1,197 @@
+/* Vector primitives, described in simd.pxd. GCC and Clang get vector types, on which C's
+   operators work lane by lane. Other compilers, or -DSEMVEC_PLAIN, get one-lane "vectors". */
+#ifndef SEMVEC_SIMD_H
+#define SEMVEC_SIMD_H
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#if !defined(__GNUC__) || defined(SEMVEC_PLAIN)
+#define LANES 1
+#elif defined(__AVX512F__)
+#define LANES 16
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define LANES 8
+#define X86(name) _mm256_##name
+#elif defined(__SSE2__)
+#define LANES 4
+#define X86(name) _mm_##name
+#elif defined(__aarch64__)
+#define LANES 4
+#define NEON
+#include <arm_neon.h>
+#else
+#define LANES 1
+#endif
+#ifdef X86
+#include <immintrin.h>
+#endif
+
+#ifdef __GNUC__
+#define PRIMITIVE static inline __attribute__((always_inline))
+#define prefetch(address) __builtin_prefetch(address)
+#define lowest_bit(bits) __builtin_ctzll(bits)
+#define count_bits(bits) __builtin_popcountll(bits)
+#else
+#define PRIMITIVE static inline
+#define prefetch(address) ((void)0)
+PRIMITIVE int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
+PRIMITIVE int lowest_bit(uint64_t bits) { return count_bits(~bits & (bits - 1)); }
+#endif
+
+#if defined(__GNUC__) && defined(__x86_64__)
+#define HAS(feature) (__builtin_cpu_supports(feature) != 0)
+#else
+#define HAS(feature) 0
+#endif
+#define cpu_has_avx2() (HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))
+#define cpu_has_avx512() \
+    (cpu_has_avx2() && HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl"))
+
+#if LANES == 1
+typedef float vf;
+typedef int32_t vi;
+PRIMITIVE vf vload(const float *p) { return *p; }
+PRIMITIVE void vstore(float *p, vf v) { *p = v; }
+PRIMITIVE vi viload(const int32_t *p) { return *p; }
+PRIMITIVE void vistore(int32_t *p, vi v) { *p = v; }
+PRIMITIVE vf vfrom_int(vi v) { return (float)v; }
+PRIMITIVE vi vto_int(vf v) { return (int32_t)v; }
+PRIMITIVE vi vless(vf a, vf b) { return -(a < b); }
+#else
+typedef float vf __attribute__((vector_size(4 * LANES)));
+typedef int32_t vi __attribute__((vector_size(4 * LANES)));
+typedef float vf_unaligned __attribute__((vector_size(4 * LANES), aligned(4)));
+typedef int32_t vi_unaligned __attribute__((vector_size(4 * LANES), aligned(4)));
+PRIMITIVE vf vload(const float *p) { return *(const vf_unaligned *)p; }
+PRIMITIVE void vstore(float *p, vf v) { *(vf_unaligned *)p = v; }
+PRIMITIVE vi viload(const int32_t *p) { return *(const vi_unaligned *)p; }
+PRIMITIVE void vistore(int32_t *p, vi v) { *(vi_unaligned *)p = v; }
+PRIMITIVE vf vfrom_int(vi v) { return __builtin_convertvector(v, vf); }
+PRIMITIVE vi vto_int(vf v) { return __builtin_convertvector(v, vi); }
+PRIMITIVE vi vless(vf a, vf b) { return a < b; }
+#endif
+
+PRIMITIVE vf vzero(void) { vf zero = {0}; return zero; }
+PRIMITIVE vf vsplat(float x) { return x - vzero(); }
+PRIMITIVE vi visplat(int32_t x) { vi zero = {0}; return x + zero; }
+PRIMITIVE vi vbits(vf v) { vi bits; memcpy(&bits, &v, sizeof v); return bits; }
+PRIMITIVE vf vfrom_bits(vi bits) { vf v; memcpy(&v, &bits, sizeof v); return v; }
+PRIMITIVE vf vselect(vi mask, vf a, vf b) {
+    return vfrom_bits((mask & vbits(a)) | (~mask & vbits(b)));
+}
+
+#ifdef X86
+PRIMITIVE vf vmin(vf a, vf b) { return X86(min_ps)(a, b); }
+PRIMITIVE vf vmax(vf a, vf b) { return X86(max_ps)(a, b); }
+PRIMITIVE vf vsqrt(vf v) { return X86(sqrt_ps)(v); }
+#else
+PRIMITIVE vf vmin(vf a, vf b) { return vselect(vless(a, b), a, b); }
+PRIMITIVE vf vmax(vf a, vf b) { return vselect(vless(b, a), a, b); }
+#ifdef NEON
+PRIMITIVE vf vsqrt(vf v) { return vsqrtq_f32(v); }
+#else
+PRIMITIVE vf vsqrt(vf v) { return sqrtf(v); }
+#endif
+#endif
+
+PRIMITIVE uint32_t vless_bits(vf a, vf b) {
+#if LANES == 16
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+#elif defined(X86)
+    return X86(movemask_ps)(vfrom_bits(a < b));
+#elif defined(NEON)
+    return vaddvq_s32((a < b) & (vi){1, 2, 4, 8});
+#else
+    return a < b;
+#endif
+}
+
+PRIMITIVE vf vgather(const float *table, const int32_t *indices) {
+#if LANES == 16
+    return _mm512_i32gather_ps((__m512i)viload(indices), table, 4);
+#else /* single loads beat AVX2's gather on many processors */
+    float lanes[LANES];
+    for (int i = 0; i < LANES; i++) lanes[i] = table[indices[i]];
+    return vload(lanes);
+#endif
+}
+
+#ifdef X86
+/* The sum of a vector's 128-bit quarters or halves. */
+PRIMITIVE __m128 fold_to_128(vf v) {
+#if LANES == 16
+    __m256 half = _mm512_castps512_ps256(v) + _mm512_extractf32x8_ps(v, 1);
+    return _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
+#elif LANES == 8
+    return _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
+#else
+    return v;
+#endif
+}
+#endif
+
+PRIMITIVE float vsum(vf v) {
+#ifdef X86
+    __m128 four = fold_to_128(v), two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+#elif defined(NEON)
+    return vaddvq_f32(v);
+#else
+    return v;
+#endif
+}
+
+PRIMITIVE void vsum4(float *sums, vf a, vf b, vf c, vf d) {
+#ifdef X86
+    vf ab = X86(unpacklo_ps)(a, b) + X86(unpackhi_ps)(a, b);
+    vf cd = X86(unpacklo_ps)(c, d) + X86(unpackhi_ps)(c, d);
+    vf abcd = X86(shuffle_ps)(ab, cd, 0x44) + X86(shuffle_ps)(ab, cd, 0xEE);
+    _mm_storeu_ps(sums, fold_to_128(abcd));
+#elif defined(NEON)
+    vstore(sums, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+#else
+    sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
+#endif
+}
+
+PRIMITIVE vf vprefix_sum(vf v) {
+#if LANES == 16
+#define SHIFTED(n) (vf)_mm512_alignr_epi32((__m512i)v, _mm512_setzero_si512(), 16 - n)
+    v += SHIFTED(1), v += SHIFTED(2), v += SHIFTED(4), v += SHIFTED(8);
+#elif LANES == 8
+    v += (vf)_mm256_slli_si256((__m256i)v, 4), v += (vf)_mm256_slli_si256((__m256i)v, 8);
+    vf totals = _mm256_shuffle_ps(v, v, 0xFF);
+    v += _mm256_permute2f128_ps(totals, totals, 0x08);
+#elif defined(X86)
+    v += (vf)_mm_slli_si128((__m128i)v, 4), v += (vf)_mm_slli_si128((__m128i)v, 8);
+#elif defined(NEON)
+    v += vextq_f32(vzero(), v, 3), v += vextq_f32(vzero(), v, 2);
+#endif
+    return v;
+}
+
+PRIMITIVE uint64_t bytes_between(const uint8_t *p, uint8_t low, uint8_t high) {
+    uint64_t bits = 0;
+#if LANES == 1
+    for (int i = 0; i < 64; i++) bits |= (uint64_t)(p[i] >= low && p[i] <= high) << i;
+#else
+    typedef uint8_t bytes __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
+    for (int i = 0; i < 64; i += 4 * LANES) {
+        bytes inside = (bytes)(*(const bytes *)(p + i) - low <= (uint8_t)(high - low));
+#if LANES == 16
+        bits = _mm512_movepi8_mask((__m512i)inside);
+#elif LANES == 8
+        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)inside) << i;
+#elif defined(X86)
+        bits |= (uint64_t)_mm_movemask_epi8((__m128i)inside) << i;
+#else
+        uint8x16_t weights = inside & (bytes){1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+        bits |= (uint64_t)(vaddv_u8(vget_low_u8(weights)) | vaddv_u8(vget_high_u8(weights)) << 8) << i;
+#endif
+    }
+#endif
+    return bits;
+}
+#endif

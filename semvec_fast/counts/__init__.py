@@ -1,0 +1,1 @@
+"""Counting and weighting: vectorizers, hashing, co-occurrence and the SVD."""

@@ -1,0 +1,1 @@
+"""From text to integers: the tokenizer, the corpus and file readers."""

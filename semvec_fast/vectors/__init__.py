@@ -1,0 +1,1 @@
+"""Word vectors: queries, file formats and evaluation."""
