@@ -1,0 +1,6 @@
+import numpy as np
+
+PADDING: bytes
+
+def parse_text(text: bytes, dim: int, limit: int) -> tuple[bytes, np.ndarray, int, bool]: ...
+def parse_binary(data: bytes, dim: int, limit: int) -> tuple[bytes, np.ndarray, int]: ...

@@ -1,0 +1,3 @@
+import numpy as np
+
+def print_rows(words: bytes, matrix: np.ndarray, binary: bool) -> np.ndarray: ...

@@ -1,0 +1,127 @@
+"""Exact nearest rows by cosine, in bounded memory. Ties go to the earlier row."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from semvec_fast._core.checks import check_memory
+from semvec_fast._core.threads import Workers
+from semvec_fast._kernels import nearest
+
+_QUERIES_PER_TASK = 1024
+_QUESTIONS_PER_TASK = 4096
+_MOST_WORK = 2**32  # multiplications in a task: about a tenth of a second
+_LEAST_WORK = 2**24  # less is not worth a thread
+_READING_WORK = 16  # fetching a value from memory takes as long as this many multiplications
+
+# Takes a part of the matrix, the number of its first row, and k; gives keys.
+_Search = Callable[[np.ndarray, int, int], np.ndarray]
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Float32 vectors of length 1 along the last axis. Zero vectors stay zero."""
+    norms = np.sqrt(np.einsum("...i,...i", rows, rows, dtype=np.float64))[..., None]
+    return np.divide(rows, np.where(norms > 0, norms, 1), out=np.empty(rows.shape, np.float32))
+
+
+def nearest_rows(
+    matrix: np.ndarray,
+    queries: np.ndarray,
+    k: int,
+    n_threads: int,
+    within: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each query, up to k row numbers and their cosines, best first."""
+
+    def search(start: int) -> _Search:
+        cues = unit_rows(queries[start : start + _QUERIES_PER_TASK])
+        return lambda part, first, k: nearest.best_keys(part, first, cues, k)
+
+    searches = map(search, range(0, len(queries), _QUERIES_PER_TASK))
+    work = (min(len(queries), _QUERIES_PER_TASK) + _READING_WORK) * matrix.shape[1]
+    rows, cosines = _best_rows(matrix, within, searches, len(queries), work, k, n_threads)
+    return rows, cosines.clip(-1, 1, out=cosines)
+
+
+def analogy_rows(
+    matrix: np.ndarray,
+    questions: np.ndarray,
+    multiply: bool,
+    k: int,
+    n_threads: int,
+    within: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each three row numbers a, b, c, the best rows by 3CosAdd or 3CosMul, and their scores.
+
+    Questions share their words, so cosines are found once for each distinct word.
+    """
+
+    def search(start: int) -> _Search:
+        words, local = np.unique(
+            questions[start : start + _QUESTIONS_PER_TASK], return_inverse=True
+        )
+        cues, local = unit_rows(matrix[words]), local.reshape(-1, 3).astype(np.int32)
+        return lambda part, first, k: nearest.best_keys(part, first, cues, k, local, multiply)
+
+    searches = map(search, range(0, len(questions), _QUESTIONS_PER_TASK))
+    n_at_once = min(len(questions), _QUESTIONS_PER_TASK)
+    n_cues = min(len(np.unique(questions)), 3 * n_at_once)
+    work = (n_cues + _READING_WORK) * matrix.shape[1] + 8 * n_at_once
+    return _best_rows(matrix, within, searches, len(questions), work, k, n_threads)
+
+
+def _best_rows(
+    matrix: np.ndarray,
+    within: np.ndarray | None,
+    searches: Iterator[_Search],
+    n_queries: int,
+    work_per_row: int,
+    k: int,
+    n_threads: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Runs each search on parts of the matrix (or of its rows `within`), and merges the parts."""
+    n_rows = len(matrix if within is None else within)
+    k = min(k, n_rows)
+    check_memory(20 * n_queries * k, f"{k:,} results for {n_queries:,} queries", "lower k")
+    keys = np.empty((n_queries, k), np.int64)
+    if keys.size == 0:
+        return nearest.split_keys(keys)
+    size = _part_size(n_rows, work_per_row, n_threads)
+    if within is not None:  # a part is then a copy
+        size = min(size, 1 + 2**21 // matrix.shape[1])
+    starts = range(0, n_rows, size)
+
+    def run(task: tuple[_Search, int]) -> np.ndarray:
+        search, start = task
+        part = matrix[
+            slice(start, start + size) if within is None else within[start : start + size]
+        ]
+        return search(part, start, min(k, len(part)))
+
+    done = 0
+    with Workers(n_threads) as workers:
+        found = workers.stream(run, ((search, start) for search in searches for start in starts))
+        while done < n_queries:
+            best = _merge(islice(found, len(starts)), k)
+            keys[done : done + len(best)] = best
+            done += len(best)
+    rows, scores = nearest.split_keys(keys)
+    return rows if within is None else within[rows], scores
+
+
+def _part_size(n_rows: int, work_per_row: int, n_threads: int) -> int:
+    """Rows per task, so that tasks are short and threads get equal numbers of them."""
+    work = n_rows * work_per_row
+    n_parts = min(1 + work // _LEAST_WORK, n_threads * (1 + work // (n_threads * _MOST_WORK)))
+    return -(-n_rows // n_parts)
+
+
+def _merge(parts: Iterator[np.ndarray], k: int) -> np.ndarray:
+    """The k highest keys of each row, in falling order."""
+    best = next(parts)
+    for part in parts:
+        best = np.concatenate([best, part], axis=1)
+        if best.shape[1] > 2 * k:
+            best = np.partition(best, -k)[:, -k:]
+    return np.sort(best)[:, : -k - 1 : -1]

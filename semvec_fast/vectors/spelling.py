@@ -1,0 +1,19 @@
+"""Known words that an unknown one may have been meant for."""
+
+from difflib import get_close_matches
+
+_SEARCHED_WORDS = 200_000  # the first, which in most files are the most frequent
+_LONGEST_WORD = 50
+
+
+def near_spellings(word: str, words: list[str]) -> list[str]:
+    """Up to three words that differ from `word` in letter case or in a few letters."""
+    folded = word.casefold()
+    if not 0 < len(folded) <= _LONGEST_WORD:
+        return []
+    letters = set(folded)
+    spellings: dict[str, str] = {}
+    for known in words[:_SEARCHED_WORDS]:
+        if abs(len(known) - len(word)) <= 2 and len(letters.difference(known.casefold())) <= 1:
+            spellings.setdefault(known.casefold(), known)
+    return [spellings[match] for match in get_close_matches(folded, spellings, cutoff=0.7)]

@@ -1,0 +1,305 @@
+"""Words with a vector each, and the questions that they answer."""
+
+import reprlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from semvec_fast._core.arrays import all_finite
+from semvec_fast._core.checks import check_bool, check_choice, check_int
+from semvec_fast._core.files import PathLike, content_suffix
+from semvec_fast._core.schema import Array, Words
+from semvec_fast._core.storage import Persistent
+from semvec_fast._core.threads import resolve_n_jobs
+from semvec_fast.vectors import evaluation
+from semvec_fast.vectors.neighbours import analogy_rows, nearest_rows, unit_rows
+from semvec_fast.vectors.reading import VectorReader
+from semvec_fast.vectors.spelling import near_spellings
+from semvec_fast.vectors.writing import write_vectors
+
+Term = str | np.ndarray | Sequence[float]  # a word or a vector
+Within = int | Iterable[str] | None
+Ranking = list[tuple[str, float]]
+_ANY_SIZE = 2**63 - 1
+
+
+class WordVectors(Persistent):
+    """Distinct `words`, and a float32 `matrix` with one row for each.
+
+    A C-contiguous float32 matrix is not copied. `counts` says how often each word occurred in
+    training, and `preparation` is how the training text became tokens; either may be None.
+
+    Queries give up to `k` (word, score) pairs, best first, without the query's own words. `within`
+    limits the answers to a collection of words or, as a number, to that many first words.
+    """
+
+    _saved_fields: ClassVar[dict[str, Any]] = {
+        "words": Words("n_words"),
+        "matrix": Array(np.float32, "n_words", None),
+        "counts": Array(np.int64, "n_words", minimum=0, optional=True),
+        "preparation": Persistent | None,
+    }
+
+    def __init__(
+        self, words: Iterable[str], matrix: Any, *, counts: Any = None, preparation: Any = None
+    ) -> None:
+        self.words = _as_words(words, "words")
+        self.matrix = _as_floats(matrix, "matrix")
+        self.counts = None if counts is None else _as_counts(counts, len(self.words))
+        self.preparation = preparation
+        self._check_shape()
+        self._rows  # noqa: B018 (refuses repeated words)
+
+    @property
+    def dim(self) -> int:
+        return self.matrix.shape[1]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._rows
+
+    def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
+        """A copy of a word's vector, or of several words' vectors as rows."""
+        if isinstance(words, str):
+            return np.array(self.matrix[self.index(words)])
+        return self.matrix[[self.index(word) for word in _as_words(words, "the key")]]
+
+    def __repr__(self) -> str:
+        return f"<WordVectors: {len(self):,} words, {self.dim} dimensions>"
+
+    def index(self, word: str) -> int:
+        """The word's row. An unknown word is a KeyError that names near spellings."""
+        if not isinstance(word, str):
+            raise TypeError(f"a word must be a string, not {reprlib.repr(word)}")
+        if word not in self._rows:
+            near = ", ".join(map(repr, near_spellings(word, self.words)))
+            hint = f"; did you mean {near}?" if near else ""
+            raise KeyError(f"{reprlib.repr(word)} is not among the {len(self):,} words{hint}")
+        return self._rows[word]
+
+    def similarity(self, first: Term, second: Term) -> float:
+        """The cosine of two words or vectors; 0 if either is zero."""
+        one, other = unit_rows(np.array([self._vector(first), self._vector(second)]))
+        return float(np.clip(one @ other, -1, 1))
+
+    def most_similar(
+        self,
+        positive: Term | Iterable[Term] = (),
+        k: int = 10,
+        *,
+        negative: Term | Iterable[Term] = (),
+        within: Within = None,
+        n_jobs: int | None = None,
+    ) -> Ranking:
+        """The words with the highest cosine to a word, a vector, or a sum of several.
+
+        In a sum, each word has length 1, vectors keep their length, and `negative` is subtracted.
+        """
+        added, subtracted = _as_terms(positive, "positive"), _as_terms(negative, "negative")
+        if not added and not subtracted:
+            raise ValueError("positive and negative are both empty; give a word or a vector")
+        query = np.zeros((1, self.dim))
+        for sign, terms in ((1, added), (-1, subtracted)):
+            for term in terms:
+                vector = self._vector(term)
+                query += sign * (unit_rows(vector) if isinstance(term, str) else vector)
+        return self._nearest(query, [added + subtracted], k, within, n_jobs)[0]
+
+    def most_similar_batch(
+        self,
+        queries: Iterable[Term],
+        k: int = 10,
+        *,
+        within: Within = None,
+        n_jobs: int | None = None,
+    ) -> list[Ranking]:
+        """`most_similar` for each of many words or vectors, far faster than one at a time."""
+        if isinstance(queries, str):
+            raise TypeError("queries must be a list of words or vectors, not one string")
+        terms = list(queries)
+        rows = np.array([self._vector(term) for term in terms]).reshape(-1, self.dim)
+        return self._nearest(rows, [[term] for term in terms], k, within, n_jobs)
+
+    def analogy(
+        self,
+        a: str,
+        b: str,
+        c: str,
+        k: int = 1,
+        *,
+        method: str = "add",
+        within: Within = None,
+        n_jobs: int | None = None,
+    ) -> Ranking:
+        """`a` is to `b` as `c` is to what? `method` is "add" (3CosAdd) or "mul" (3CosMul)."""
+        if check_choice("method", method, ("add", "mul")) == "add":
+            return self.most_similar([b, c], k, negative=[a], within=within, n_jobs=n_jobs)
+        k = check_int("k", k, 0, _ANY_SIZE)
+        question = np.array([[self.index(word) for word in (a, b, c)]])
+        rows, scores = analogy_rows(
+            self.matrix, question, True, k + 3, resolve_n_jobs(n_jobs), self._subset(within)
+        )
+        return self._ranking(rows[0], scores[0], {a, b, c}, k)
+
+    def odd_one_out(self, words: Iterable[str]) -> str:
+        """Of three or more words, the one furthest from their mean direction."""
+        listed = _as_words(words, "words")
+        if len(listed) < 3:
+            raise ValueError(f"words must hold at least three words, not {listed}")
+        units = unit_rows(self[listed])
+        return listed[np.argmin(units @ units.mean(axis=0))]
+
+    evaluate_pairs = evaluation.evaluate_pairs
+    evaluate_analogies = evaluation.evaluate_analogies
+    evaluate_synonyms = evaluation.evaluate_synonyms
+    evaluate_pairs_in_context = evaluation.evaluate_pairs_in_context
+
+    @classmethod
+    def read(
+        cls,
+        path: PathLike,
+        *,
+        limit: int | None = None,
+        binary: bool | None = None,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Self:
+        """Read word2vec text or binary, GloVe text or fastText .vec; also as .gz, .bz2 or .xz.
+
+        `limit` stops after that many rows. The content tells the format unless `binary` does.
+        `encoding` and `errors` are those of `bytes.decode`, and apply to the words.
+        """
+        limit = _ANY_SIZE if limit is None else check_int("limit", limit, 0, _ANY_SIZE)
+        binary = None if binary is None else check_bool("binary", binary)
+        n_threads = resolve_n_jobs(n_jobs)
+        return cls(*VectorReader(path, limit, binary, encoding, errors, n_threads, progress).read())
+
+    def write(
+        self,
+        path: PathLike,
+        *,
+        binary: bool | None = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        """Write a word2vec file: binary by default if its name ends in .bin, and otherwise text.
+
+        Either gives back the same values. A further .gz, .bz2 or .xz compresses it.
+        """
+        binary = content_suffix(path) == ".bin" if binary is None else check_bool("binary", binary)
+        write_vectors(path, self.words, self.matrix, binary, resolve_n_jobs(n_jobs), progress)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        """Built on first use, so that a saved file opens at once."""
+        rows = dict(zip(self.words, range(len(self.words)), strict=True))
+        if len(rows) < len(self.words):
+            repeated = next(word for row, word in enumerate(self.words) if rows[word] != row)
+            raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
+        return rows
+
+    def _vector(self, term: Term) -> np.ndarray:
+        if isinstance(term, str):
+            return self.matrix[self.index(term)]
+        vector = _as_floats(term, "a query that is not a word")
+        if vector.shape != (self.dim,):
+            raise ValueError(f"a query vector must have shape ({self.dim},), not {vector.shape}")
+        return vector
+
+    def _subset(self, within: Within) -> np.ndarray | None:
+        if within is None:
+            return None
+        if isinstance(within, Integral | int):
+            return np.arange(min(len(self), check_int("within", within, 0, _ANY_SIZE)))
+        known = [self._rows[word] for word in _as_words(within, "within") if word in self._rows]
+        return np.unique(np.array(known, np.int64))
+
+    def _nearest(
+        self, queries: np.ndarray, terms: list[list[Term]], k: int, within: Within, n_jobs: Any
+    ) -> list[Ranking]:
+        k = check_int("k", k, 0, _ANY_SIZE)
+        own = [{term for term in query if isinstance(term, str)} for query in terms]
+        wanted = k + max(map(len, own), default=0)
+        found = nearest_rows(
+            self.matrix, queries, wanted, resolve_n_jobs(n_jobs), self._subset(within)
+        )
+        return [self._ranking(*best, words, k) for *best, words in zip(*found, own, strict=True)]
+
+    def _ranking(self, rows: np.ndarray, scores: np.ndarray, own: set[str], k: int) -> Ranking:
+        pairs = zip(map(self.words.__getitem__, rows.tolist()), scores.tolist(), strict=True)
+        return [pair for pair in pairs if pair[0] not in own][:k]
+
+    def _check_shape(self) -> None:
+        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words) or self.dim == 0:
+            raise ValueError(
+                f"matrix must have a row for each of the {len(self.words):,} words and at least "
+                f"one column, but its shape is {self.matrix.shape}"
+            )
+
+    def __sklearn_clone__(self) -> Self:
+        return self  # data, not a model to fit again
+
+    def _saved_options(self) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def _from_options(cls, options: dict[str, Any]) -> Self:
+        return cls([], np.empty((0, 1)))
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        super()._restore(values)
+        self._check_shape()
+        del self._rows
+
+
+def _as_words(words: Any, name: str) -> list[str]:
+    if isinstance(words, str) or not isinstance(words, Iterable):
+        raise TypeError(f"{name} must be a collection of words, not {reprlib.repr(words)}")
+    listed = list(words)
+    if set(map(type, listed)) <= {str}:
+        return listed
+    for word in listed:
+        if not isinstance(word, str):
+            raise TypeError(f"{name} must hold only strings, not {reprlib.repr(word)}")
+    return list(map(str, listed))
+
+
+def _as_floats(values: Any, name: str) -> np.ndarray:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be a dense array of numbers, not {reprlib.repr(values)}")
+    with np.errstate(over="ignore"):
+        array = np.require(array, np.float32, ["C", "A"])
+    if not all_finite(array):
+        raise ValueError(f"{name} holds NaN, infinity or a value beyond float32; replace those")
+    return array
+
+
+def _as_counts(counts: Any, n_words: int) -> np.ndarray:
+    array = np.asarray(counts)
+    if array.shape != (n_words,) or array.dtype.kind not in "iu" or (array < 0).any():
+        raise ValueError(f"counts must be {n_words:,} whole numbers, none of them negative")
+    return array.astype(np.int64, copy=False)
+
+
+def _as_terms(query: Any, name: str) -> list[Term]:
+    """One word or vector, or several, as a list."""
+    if isinstance(query, str):
+        return [query]
+    if not isinstance(query, Iterable) or getattr(query, "ndim", 1) != 1:
+        raise TypeError(
+            f"{name} must be a word, a vector or a list of them, not {reprlib.repr(query)}; for "
+            "a matrix of queries, use most_similar_batch"
+        )
+    terms = list(query)
+    return [terms] if terms and isinstance(terms[0], Real) else terms
