@@ -1,0 +1,22 @@
+import numpy as np
+
+BLOCK_WIDTH: int
+TILE_ROWS: int
+
+def add_inner_products(
+    blocks: np.ndarray, other: np.ndarray, out: np.ndarray, first_tile: int, last_tile: int
+) -> None: ...
+def combine(
+    blocks: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+    scratch: np.ndarray,
+    first_tile: int,
+    last_tile: int,
+) -> None: ...
+def add_gram_product(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, block: np.ndarray, out: np.ndarray
+) -> None: ...
+def sparse_product(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
+) -> None: ...

@@ -1,0 +1,176 @@
+"""The matrix products of the truncated SVD, in single and double precision.
+
+A block holds 16 vectors side by side, so that a row of floats is one cache line.
+"""
+
+from cython cimport floating
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from semvec_fast._kernels.simd cimport LANES, prefetch, vload, vsplat, vstore
+
+
+cdef enum:
+    WIDTH = 16
+    TILE = 64  # rows of a block that are worked on together
+    AHEAD = 24  # entries of a sparse matrix between a prefetch and its use
+
+BLOCK_WIDTH = WIDTH
+TILE_ROWS = TILE
+
+
+cdef inline void add_scaled(floating* total, floating scale, const floating* row) noexcept nogil:
+    cdef int j
+    if floating is float:
+        for j in range(WIDTH // LANES):
+            vstore(
+                total + j * LANES, vload(total + j * LANES) + vsplat(scale) * vload(row + j * LANES)
+            )
+    else:
+        for j in range(WIDTH):
+            total[j] += scale * row[j]
+
+
+cdef inline void clear(floating* row) noexcept nogil:
+    memset(row, 0, WIDTH * sizeof(floating))
+
+
+cdef inline void add_four_rows(
+    floating* out, const floating* left, int row_step, int step, const floating* right, int depth
+) noexcept nogil:
+    """out[i] += sum of left[i * row_step + p * step] * right[p] over p < depth, for i < 4."""
+    cdef floating[WIDTH] a, b, c, d
+    cdef int p
+    clear(a)
+    clear(b)
+    clear(c)
+    clear(d)
+    for p in range(depth):
+        add_scaled(a, left[p * step], right + p * WIDTH)
+        add_scaled(b, left[p * step + row_step], right + p * WIDTH)
+        add_scaled(c, left[p * step + 2 * row_step], right + p * WIDTH)
+        add_scaled(d, left[p * step + 3 * row_step], right + p * WIDTH)
+    add_scaled(out, <floating>1, a)
+    add_scaled(out + WIDTH, <floating>1, b)
+    add_scaled(out + 2 * WIDTH, <floating>1, c)
+    add_scaled(out + 3 * WIDTH, <floating>1, d)
+
+
+cdef inline void prefetch_rows(const floating* rows, int count) noexcept nogil:
+    cdef size_t line
+    for line in range(count * WIDTH * sizeof(floating) // 64):
+        prefetch(<const char*>rows + 64 * line)
+
+
+def add_inner_products(
+    const floating[:, :, ::1] blocks,
+    const floating[:, ::1] other,
+    floating[:, ::1] out,
+    int64_t first_tile,
+    int64_t last_tile,
+):
+    """out += [blocks[0], blocks[1], ...]' other, over a range of tiles."""
+    cdef int64_t tile, block, column, n_blocks = blocks.shape[0]
+    cdef const floating* rows
+    cdef const floating* following
+    with nogil:
+        for tile in range(first_tile, last_tile):
+            for block in range(n_blocks):
+                rows = &blocks[block, tile * TILE, 0]
+                following = &blocks[min(block + 1, n_blocks - 1), tile * TILE, 0]
+                for column in range(0, 16, 4):
+                    prefetch_rows(following + column * TILE, TILE // 4)
+                    add_four_rows(
+                        &out[block * WIDTH + column, 0],
+                        rows + column, 1, WIDTH, &other[tile * TILE, 0], TILE,
+                    )
+
+
+def combine(
+    const floating[:, :, ::1] blocks,
+    const floating[:, :, ::1] weights,
+    floating[:, :, ::1] out,
+    floating[:, :, ::1] scratch,
+    int64_t first_tile,
+    int64_t last_tile,
+):
+    """out[i] = [blocks[0], blocks[1], ...] weights[i], over a range of tiles.
+
+    `out` may overlap `blocks`. `scratch` holds one tile for each block of `out`.
+    """
+    cdef int64_t tile, block, target, row, n_blocks = blocks.shape[0]
+    cdef size_t tile_bytes = TILE * WIDTH * sizeof(floating)
+    cdef const floating* rows
+    cdef const floating* following
+    with nogil:
+        for tile in range(first_tile, last_tile):
+            memset(&scratch[0, 0, 0], 0, out.shape[0] * tile_bytes)
+            for block in range(n_blocks):
+                rows = &blocks[block, tile * TILE, 0]
+                following = &blocks[min(block + 1, n_blocks - 1), tile * TILE, 0]
+                for target in range(out.shape[0]):
+                    for row in range(0, TILE, 4):
+                        prefetch_rows(following + row * WIDTH, 4)
+                        add_four_rows(
+                            &scratch[target, row, 0],
+                            rows + row * WIDTH, WIDTH, 1, &weights[target, block * WIDTH, 0], WIDTH,
+                        )
+            for target in range(out.shape[0]):
+                memcpy(&out[target, tile * TILE, 0], &scratch[target, 0, 0], tile_bytes)
+
+
+def add_gram_product(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const floating[::1] values,
+    const floating[:, ::1] block,
+    floating[:, ::1] out,
+):
+    """out += A'(A block) for the sparse rows A, which are read once."""
+    cdef int64_t row, entry, start, stop, last = columns.shape[0] - 1
+    cdef floating[WIDTH] even, odd
+    with nogil:
+        for row in range(offsets.shape[0] - 1):
+            start, stop = offsets[row], offsets[row + 1]
+            clear(even)
+            clear(odd)
+            for entry in range(start, stop - 1, 2):
+                prefetch(&block[columns[min(entry + AHEAD, last)], 0])
+                prefetch(&block[columns[min(entry + AHEAD + 1, last)], 0])
+                add_scaled(even, values[entry], &block[columns[entry], 0])
+                add_scaled(odd, values[entry + 1], &block[columns[entry + 1], 0])
+            if (stop - start) & 1:
+                add_scaled(even, values[stop - 1], &block[columns[stop - 1], 0])
+            add_scaled(even, <floating>1, odd)
+            for entry in range(start, stop):
+                prefetch(&out[columns[min(entry + AHEAD, last)], 0])
+                add_scaled(&out[columns[entry], 0], values[entry], even)
+
+
+def sparse_product(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const floating[::1] values,
+    const floating[:, ::1] dense,
+    floating[:, ::1] out,
+):
+    """out = A dense for the sparse rows A, at any width."""
+    cdef int64_t row, entry, start, stop, j, panel, width = dense.shape[1]
+    cdef floating[WIDTH] total
+    with nogil:
+        for row in range(offsets.shape[0] - 1):
+            start, stop = offsets[row], offsets[row + 1]
+            if width < WIDTH:
+                clear(total)
+                for entry in range(start, stop):
+                    for j in range(width):
+                        total[j] += values[entry] * dense[columns[entry], j]
+                memcpy(&out[row, 0], total, width * sizeof(floating))
+                continue
+            for panel in range((width + WIDTH - 1) // WIDTH):
+                j = min(panel * WIDTH, width - WIDTH)  # the last panel overlaps the one before
+                clear(total)
+                for entry in range(start, stop):
+                    prefetch(&dense[columns[entry], j] + 2 * WIDTH)
+                    add_scaled(total, values[entry], &dense[columns[entry], j])
+                memcpy(&out[row, j], total, sizeof(total))

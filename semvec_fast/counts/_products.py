@@ -1,0 +1,163 @@
+"""Threaded products with a sparse or dense matrix, and among blocks of 16 vectors."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from semvec_fast._core.arrays import aligned_zeros
+from semvec_fast._core.matrices import csr_parts
+from semvec_fast._core.threads import Workers, split_rows
+from semvec_fast._kernels import products
+from semvec_fast._kernels.products import BLOCK_WIDTH, TILE_ROWS
+
+Operator = Callable[[np.ndarray, np.ndarray], None]  # reads one block and overwrites another
+
+MIN_TASK = 4_000_000  # multiply-adds that repay handing a task to a thread
+MAX_TASK = 500_000_000  # and that still let Ctrl-C through
+
+
+def multiply(matrix: Any, dense: np.ndarray, workers: Workers) -> np.ndarray:
+    """matrix @ dense in the precision of `dense`. A sparse matrix comes from `as_csr`."""
+    if not sparse.issparse(matrix):
+        return matrix.astype(dense.dtype, copy=False) @ dense
+    offsets, columns, values = csr_parts(matrix)
+    dense = np.ascontiguousarray(dense)
+    out = np.empty((matrix.shape[0], dense.shape[1]), dense.dtype)
+
+    def fill(rows: tuple[int, int]) -> None:
+        start, stop = rows
+        entries = slice(offsets[start], offsets[stop])
+        products.sparse_product(
+            offsets[start : stop + 1] - offsets[start],
+            columns[entries],
+            values[entries].astype(dense.dtype, copy=False),
+            dense,
+            out[start:stop],
+        )
+
+    workers.map(fill, split_rows(offsets, 2 * MIN_TASK // dense.shape[1] + 1))
+    return out
+
+
+def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
+    """x -> A'Ax. Each thread adds up its own rows' part, and then the parts are added."""
+    offsets, columns, values = csr_parts(matrix)
+    n_columns = matrix.shape[1]
+    work = len(values) * BLOCK_WIDTH
+    n_parts = max(1, min(workers.n_threads, work // MIN_TASK, len(values) // n_columns))
+    n_rounds = work // (n_parts * MAX_TASK) + 1
+    ranges = split_rows(offsets, len(values) // (n_parts * n_rounds) + 1)
+    parts = aligned_zeros((n_parts, n_columns, BLOCK_WIDTH), values.dtype)
+
+    def apply(block: np.ndarray, out: np.ndarray) -> None:
+        def add_rows(task: tuple[np.ndarray, tuple[int, int]]) -> None:
+            part, (start, stop) = task
+            products.add_gram_product(offsets[start : stop + 1], columns, values, block, part)
+
+        def collect(bounds: tuple[int, int]) -> None:
+            rows = slice(*bounds)
+            parts[:, rows].sum(axis=0, out=out[rows])
+            parts[:, rows] = 0
+
+        for first in range(0, len(ranges), n_parts):
+            workers.map(add_rows, zip(parts, ranges[first:], strict=False))
+        workers.map(collect, _even_ranges(n_columns, n_parts))
+
+    return apply
+
+
+def dense_gram(matrix: np.ndarray, explicit: bool) -> Operator:
+    """x -> A'Ax through BLAS. Forming A'A is faster for few columns, and less precise."""
+    n_rows, n_columns = matrix.shape
+    gram = matrix.T @ matrix if explicit else None
+    strip = max(256, 2**20 // n_columns)  # rows that stay in the cache between the two products
+
+    def apply(block: np.ndarray, out: np.ndarray) -> None:
+        if gram is not None:
+            np.matmul(gram, block, out=out)
+            return
+        out[:] = 0
+        for start in range(0, n_rows, strip):
+            rows = matrix[start : start + strip]
+            out += rows.T @ (rows @ block)
+
+    return apply
+
+
+def minus_outer_product(operator: Operator, vector: np.ndarray) -> Operator:
+    """G - vv'. It turns A'A into that of the centred A, for v = sqrt(rows) * column means."""
+
+    def apply(block: np.ndarray, out: np.ndarray) -> None:
+        operator(block, out)
+        out -= np.outer(vector, _weighted_sum(vector, block))
+
+    return apply
+
+
+def between_centrings(operator: Operator, length: int, dtype: Any) -> Operator:
+    """PGP, where P subtracts a vector's mean. It turns AA' into that of the centred A."""
+    averaging = np.full(length, 1 / length, dtype)
+
+    def apply(block: np.ndarray, out: np.ndarray) -> None:
+        operator(block - _weighted_sum(averaging, block), out)
+        out -= _weighted_sum(averaging, out)
+
+    return apply
+
+
+def _weighted_sum(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.einsum("i,ij->j", weights, rows)  # BLAS would leave its own threads spinning
+
+
+def empty_blocks(n_vectors: int, length: int, dtype: Any) -> np.ndarray:
+    """Zero vectors in whole blocks of whole tiles."""
+    n_rows = -(-length // TILE_ROWS) * TILE_ROWS
+    return aligned_zeros((-(-n_vectors // BLOCK_WIDTH), n_rows, BLOCK_WIDTH), dtype)
+
+
+def to_blocks(vectors: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """Copies the columns of `vectors` into the leading blocks."""
+    for first in range(0, vectors.shape[1], BLOCK_WIDTH):
+        part = vectors[:, first : first + BLOCK_WIDTH]
+        blocks[first // BLOCK_WIDTH, : len(part), : part.shape[1]] = part
+    return blocks
+
+
+def from_blocks(blocks: np.ndarray, n_vectors: int, length: int) -> np.ndarray:
+    return blocks[:, :length].transpose(1, 0, 2).reshape(length, -1)[:, :n_vectors]
+
+
+def inner_products(blocks: np.ndarray, other: np.ndarray, workers: Workers) -> np.ndarray:
+    """Each vector of `blocks` times each vector of the block `other`, as float64."""
+
+    def part(tiles: tuple[int, int]) -> np.ndarray:
+        out = aligned_zeros((len(blocks) * BLOCK_WIDTH, BLOCK_WIDTH), blocks.dtype)
+        products.add_inner_products(blocks, other, out, *tiles)
+        return out
+
+    return np.sum(workers.map(part, _tile_ranges(blocks, 1, workers)), axis=0, dtype=np.float64)
+
+
+def combine(blocks: np.ndarray, weights: np.ndarray, out: np.ndarray, workers: Workers) -> None:
+    """Each column of `weights` mixes the vectors of `blocks` into a vector of the blocks `out`."""
+    packed = to_blocks(weights, empty_blocks(weights.shape[1], len(weights), blocks.dtype))
+
+    def part(tiles: tuple[int, int]) -> None:
+        scratch = empty_blocks(weights.shape[1], TILE_ROWS, blocks.dtype)
+        products.combine(blocks, packed, out, scratch, *tiles)
+
+    workers.map(part, _tile_ranges(blocks, len(out), workers))
+
+
+def _tile_ranges(blocks: np.ndarray, n_targets: int, workers: Workers) -> list[tuple[int, int]]:
+    work = blocks.size * BLOCK_WIDTH * n_targets
+    n_rounds = work // (workers.n_threads * MAX_TASK) + 1
+    n_parts = min(workers.n_threads * n_rounds, work // MIN_TASK + 1)
+    return _even_ranges(blocks.shape[1] // TILE_ROWS, n_parts)
+
+
+def _even_ranges(count: int, n_parts: int) -> list[tuple[int, int]]:
+    return list(pairwise(count * part // n_parts for part in range(n_parts + 1)))
