@@ -1,0 +1,66 @@
+"""Sparse matrices are made in blocks of rows, a thread to a block, and joined here."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from semvec_fast._core.checks import INT32_MAX
+from semvec_fast._core.threads import Workers
+
+Block = tuple[np.ndarray, np.ndarray, np.ndarray]  # int64 offsets from 0, int32 columns, values
+Reweigh = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # changes a block's values
+
+
+def join_blocks(
+    blocks: list[Block],
+    n_columns: int,
+    dtype: Any,
+    workers: Workers,
+    *,
+    binary: bool = False,
+    reweigh: Reweigh | None = None,
+) -> Any:
+    """One CSR matrix. Blocks are taken out of the list, so that each is freed once it is copied."""
+    first_rows = [0, *accumulate(len(block[0]) - 1 for block in blocks)]
+    starts = [0, *accumulate(len(block[1]) for block in blocks)]
+    index_type = np.int64 if starts[-1] > INT32_MAX else np.int32
+    indptr = np.zeros(first_rows[-1] + 1, index_type)
+    indices, data = np.empty(starts[-1], index_type), np.empty(starts[-1], dtype)
+    remaining = dict(enumerate(blocks))
+    blocks.clear()
+
+    def place(number: int) -> None:
+        offsets, columns, values = remaining.pop(number)
+        span = slice(starts[number], starts[number + 1])
+        indptr[first_rows[number] + 1 : first_rows[number + 1] + 1] = offsets[1:] + span.start
+        indices[span], data[span] = columns, 1 if binary else values
+        if reweigh is not None:
+            reweigh(offsets, columns, data[span])
+
+    workers.map(place, range(len(remaining)))
+    return wrap_csr(indptr, indices, data, n_columns)
+
+
+def wrap_csr(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, n_columns: int) -> Any:
+    """Rows with sorted, distinct columns, in the sparse type that scikit-learn is set to return.
+
+    SciPy's constructor would take longer than vectorizing a short document does.
+    """
+    sklearn = sys.modules.get("sklearn")
+    template = _template(sklearn and sklearn.get_config().get("sparse_interface"))
+    matrix = object.__new__(type(template))
+    shape = (len(indptr) - 1, n_columns)
+    vars(matrix).update(vars(template), _shape=shape, indptr=indptr, indices=indices, data=data)
+    return matrix
+
+
+@cache
+def _template(interface: str | None) -> Any:
+    matrix = (sparse.csr_array if interface == "sparray" else sparse.csr_matrix)((1, 1))
+    matrix.has_canonical_format = True
+    return matrix
