@@ -8,4 +8,14 @@ def best_keys(
     questions: np.ndarray | None = None,
     multiply: bool = False,
 ) -> np.ndarray: ...
+def best_sparse_keys(
+    term_offsets: np.ndarray,
+    documents: np.ndarray,
+    weights: np.ndarray,
+    n_documents: int,
+    query_offsets: np.ndarray,
+    terms: np.ndarray,
+    query_weights: np.ndarray,
+    k: int,
+) -> np.ndarray: ...
 def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...

@@ -7,7 +7,7 @@ is kept between calls that could go stale.
 
 from libc.math cimport INFINITY, isfinite, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from semvec_fast._kernels.simd cimport (
     LANES, lowest_bit, prefetch, vf, vless_bits, vload, vmax, vsplat, vstore, vsum, vzero,
@@ -218,6 +218,31 @@ def best_keys(
                 )
     if not finite:
         raise ValueError("the vectors hold NaN or infinity; they were changed or are damaged")
+    return keys
+
+
+def best_sparse_keys(
+    const int64_t[::1] term_offsets, const int32_t[::1] documents, const float[::1] weights,
+    Py_ssize_t n_documents, const int64_t[::1] query_offsets, const int32_t[::1] terms,
+    const float[::1] query_weights, Py_ssize_t k,
+):
+    """Like `best_keys`, for the CSR arrays of terms x documents and of queries x terms."""
+    cdef float[::1] scores = aligned_zeros((n_documents + BLOCK,))
+    keys = np.full((query_offsets.shape[0] - 1, k), make_key(-INFINITY, 0), np.int64)
+    cdef int64_t[:, ::1] heaps = keys
+    cdef Py_ssize_t q, block, start
+    cdef int64_t term, entry
+    cdef float weight
+    with nogil:
+        for q in range(heaps.shape[0]):
+            for term in range(query_offsets[q], query_offsets[q + 1]):
+                weight = query_weights[term]
+                for entry in range(term_offsets[terms[term]], term_offsets[terms[term] + 1]):
+                    scores[documents[entry]] += weight * weights[entry]
+            for block in range((n_documents + BLOCK - 1) // BLOCK):
+                start = block * BLOCK
+                offer(&scores[start], n_documents - start, start, &heaps[q, 0], k)
+                memset(&scores[start], 0, BLOCK * sizeof(float))
     return keys
 
 

@@ -15,6 +15,7 @@ from semvec_fast._core.files import PathLike
 from semvec_fast._core.threads import resolve_n_jobs
 from semvec_fast.vectors import evaluation_files
 from semvec_fast.vectors.neighbours import analogy_rows, unit_rows
+from semvec_fast.vectors.spelling import as_trained
 
 if TYPE_CHECKING:
     from semvec_fast.vectors.word_vectors import WordVectors
@@ -51,7 +52,8 @@ def evaluate_pairs(
     """Spearman's correlation of cosines with the ratings in a file of `word word rating` lines.
 
     Only the first `max_words` words count as known. With `ignore_case`, a word stands for its
-    first spelling among them.
+    first spelling among them. An unknown word is tried again as `preparation` gives it: stemmed,
+    for instance.
     """
     pairs = evaluation_files.read_pairs(path, encoding)
     rows = _Lookup(vectors, max_words, ignore_case).table(pair[:2] for pair in pairs)
@@ -156,10 +158,13 @@ class _Lookup:
     def __init__(self, vectors: "WordVectors", max_words: int | None, ignore_case: bool) -> None:
         limit = None if max_words is None else check_int("max_words", max_words)
         self._fold = str.casefold if check_bool("ignore_case", ignore_case) else str
+        self._preparation = vectors.preparation
         self._keys = list(map(self._fold, vectors.words[:limit]))
         self._rows = dict(zip(self._keys[::-1], range(len(self._keys))[::-1], strict=True))
 
     def row(self, word: str) -> int:
+        if self._fold(word) not in self._rows:
+            word = as_trained(word, self._preparation)
         return self._rows.get(self._fold(word), -1)
 
     def table(self, items: Iterable[Iterable[str]]) -> np.ndarray:

@@ -75,15 +75,16 @@ def read_synonyms(path: PathLike, encoding: str) -> list[list[str]]:
     return questions
 
 
-def guess_task(path: PathLike, encoding: str) -> str:
-    """'pairs', 'context', 'analogies' or 'synonyms', by the look of the file's rows."""
+def guess_task(path: PathLike, encoding: str) -> str | None:
+    """'pairs', 'context', 'analogies' or 'synonyms'; None for four words, which fit two tasks."""
     rows = [fields for _, fields in _read_rows(path, encoding)]
     if any(_MARKED.match(field) for field in rows[-1]):
         return "context"
     if any(_number(field) is not None for field in rows[len(rows) // 2][2:]):
         return "pairs"
-    is_analogies = rows[0][0].startswith(":") or len(rows[-1]) == 4
-    return "analogies" if is_analogies else "synonyms"
+    if any(fields[0].startswith(":") for fields in rows):
+        return "analogies"
+    return None if len(rows[-1]) == 4 else "synonyms"
 
 
 def _read_rows(path: PathLike, encoding: str) -> list[Row]:

@@ -6,15 +6,17 @@ from itertools import islice
 import numpy as np
 
 from semvec_fast._core.checks import check_memory
-from semvec_fast._core.threads import Workers
+from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import nearest
 
 _QUERIES_PER_TASK = 1024
 _QUESTIONS_PER_TASK = 4096
+_VISITS_PER_TASK = 2**22  # of a sparse matrix's entries
 _MOST_WORK = 2**32  # multiplications in a task: about a tenth of a second
 _LEAST_WORK = 2**24  # less is not worth a thread
 _READING_WORK = 16  # fetching a value from memory takes as long as this many multiplications
 
+_Csr = tuple[np.ndarray, np.ndarray, np.ndarray]  # as csr_parts gives them
 # Takes a part of the matrix, the number of its first row, and k; gives keys.
 _Search = Callable[[np.ndarray, int, int], np.ndarray]
 
@@ -71,6 +73,32 @@ def analogy_rows(
     return _best_rows(matrix, within, searches, len(questions), work, k, n_threads)
 
 
+def nearest_columns(
+    postings: _Csr, n_columns: int, queries: _Csr, k: int, n_threads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`nearest_rows` among the unit columns of a sparse matrix, for sparse unit queries."""
+    offsets, terms, weights = queries
+    n_queries, k = len(offsets) - 1, min(k, n_columns)
+    keys = _allocate_keys(n_queries, k)
+    visits = np.cumsum(np.append(0, postings[0][1:][terms] - postings[0][terms]))
+    work = visits[offsets] + np.arange(n_queries + 1) * (1 + n_columns // 8)
+
+    def run(part: tuple[int, int]) -> None:
+        bounds = offsets[part[0] : part[1] + 1]
+        found = nearest.best_sparse_keys(*postings, n_columns, bounds, terms, weights, k)
+        keys[slice(*part)] = np.sort(found)[:, ::-1]
+
+    with Workers(n_threads) as workers:
+        workers.map(run, split_rows(work, _VISITS_PER_TASK) if k else [])
+    columns, cosines = nearest.split_keys(keys)
+    return columns, cosines.clip(-1, 1, out=cosines)
+
+
+def _allocate_keys(n_queries: int, k: int) -> np.ndarray:
+    check_memory(100 * n_queries * k, f"{k:,} results for {n_queries:,} queries", "lower k")
+    return np.empty((n_queries, k), np.int64)
+
+
 def _best_rows(
     matrix: np.ndarray,
     within: np.ndarray | None,
@@ -83,8 +111,7 @@ def _best_rows(
     """Runs each search on parts of the matrix (or of its rows `within`), and merges the parts."""
     n_rows = len(matrix if within is None else within)
     k = min(k, n_rows)
-    check_memory(20 * n_queries * k, f"{k:,} results for {n_queries:,} queries", "lower k")
-    keys = np.empty((n_queries, k), np.int64)
+    keys = _allocate_keys(n_queries, k)
     if keys.size == 0:
         return nearest.split_keys(keys)
     size = _part_size(n_rows, work_per_row, n_threads)

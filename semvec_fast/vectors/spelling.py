@@ -2,8 +2,16 @@
 
 from difflib import get_close_matches
 
+from semvec_fast.text.preparation import Preparation
+
 _SEARCHED_WORDS = 200_000  # the first, which in most files are the most frequent
 _LONGEST_WORD = 50
+
+
+def as_trained(word: str, preparation: Preparation | None) -> str:
+    """The token that `word` became in training, such as 'king' for 'Kings', if it stayed one."""
+    tokens = [] if preparation is None else preparation(word)
+    return tokens[0] if len(tokens) == 1 else word
 
 
 def near_spellings(word: str, words: list[str]) -> list[str]:

@@ -1,29 +1,37 @@
 """Words with a vector each, and the questions that they answer."""
 
 import reprlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from numbers import Integral, Real
+from itertools import repeat
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from semvec_fast._core.arrays import all_finite
-from semvec_fast._core.checks import check_bool, check_choice, check_int
+from semvec_fast._core.checks import check_bool, check_choice, import_optional
 from semvec_fast._core.files import PathLike, content_suffix
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.storage import Persistent
 from semvec_fast._core.threads import resolve_n_jobs
-from semvec_fast.vectors import evaluation
+from semvec_fast.text.preparation import Preparation
+from semvec_fast.vectors import alignment, evaluation
+from semvec_fast.vectors.arguments import (
+    ANY_NUMBER,
+    Term,
+    Within,
+    as_counts,
+    as_floats,
+    as_terms,
+    as_words,
+    check_amount,
+)
 from semvec_fast.vectors.neighbours import analogy_rows, nearest_rows, unit_rows
 from semvec_fast.vectors.reading import VectorReader
-from semvec_fast.vectors.spelling import near_spellings
+from semvec_fast.vectors.spelling import as_trained, near_spellings
 from semvec_fast.vectors.writing import write_vectors
 
-Term = str | np.ndarray | Sequence[float]  # a word or a vector
-Within = int | Iterable[str] | None
 Ranking = list[tuple[str, float]]
-_ANY_SIZE = 2**63 - 1
 
 
 class WordVectors(Persistent):
@@ -40,15 +48,20 @@ class WordVectors(Persistent):
         "words": Words("n_words"),
         "matrix": Array(np.float32, "n_words", None),
         "counts": Array(np.int64, "n_words", minimum=0, optional=True),
-        "preparation": Persistent | None,
+        "preparation": Preparation | None,
     }
 
     def __init__(
-        self, words: Iterable[str], matrix: Any, *, counts: Any = None, preparation: Any = None
+        self,
+        words: Iterable[str],
+        matrix: Any,
+        *,
+        counts: Any = None,
+        preparation: Preparation | None = None,
     ) -> None:
-        self.words = _as_words(words, "words")
-        self.matrix = _as_floats(matrix, "matrix")
-        self.counts = None if counts is None else _as_counts(counts, len(self.words))
+        self.words = as_words(words, "words")
+        self.matrix = as_floats(matrix, "matrix")
+        self.counts = None if counts is None else as_counts(counts, len(self.words))
         self.preparation = preparation
         self._check_shape()
         self._rows  # noqa: B018 (refuses repeated words)
@@ -70,7 +83,7 @@ class WordVectors(Persistent):
         """A copy of a word's vector, or of several words' vectors as rows."""
         if isinstance(words, str):
             return np.array(self.matrix[self.index(words)])
-        return self.matrix[[self.index(word) for word in _as_words(words, "the key")]]
+        return self.matrix[[self.index(word) for word in as_words(words, "the key")]]
 
     def __repr__(self) -> str:
         return f"<WordVectors: {len(self):,} words, {self.dim} dimensions>"
@@ -80,10 +93,16 @@ class WordVectors(Persistent):
         if not isinstance(word, str):
             raise TypeError(f"a word must be a string, not {reprlib.repr(word)}")
         if word not in self._rows:
-            near = ", ".join(map(repr, near_spellings(word, self.words)))
+            trained = as_trained(word, self.preparation)
+            meant = [trained] if trained in self._rows else near_spellings(word, self.words)
+            near = ", ".join(map(repr, meant))
             hint = f"; did you mean {near}?" if near else ""
             raise KeyError(f"{reprlib.repr(word)} is not among the {len(self):,} words{hint}")
         return self._rows[word]
+
+    def indices(self, words: Iterable[str]) -> np.ndarray:
+        """Each word's row, or -1 for an unknown word."""
+        return np.fromiter(map(self._rows.get, as_words(words, "words"), repeat(-1)), np.int64)
 
     def similarity(self, first: Term, second: Term) -> float:
         """The cosine of two words or vectors; 0 if either is zero."""
@@ -103,7 +122,7 @@ class WordVectors(Persistent):
 
         In a sum, each word has length 1, vectors keep their length, and `negative` is subtracted.
         """
-        added, subtracted = _as_terms(positive, "positive"), _as_terms(negative, "negative")
+        added, subtracted = as_terms(positive, "positive"), as_terms(negative, "negative")
         if not added and not subtracted:
             raise ValueError("positive and negative are both empty; give a word or a vector")
         query = np.zeros((1, self.dim))
@@ -142,7 +161,7 @@ class WordVectors(Persistent):
         """`a` is to `b` as `c` is to what? `method` is "add" (3CosAdd) or "mul" (3CosMul)."""
         if check_choice("method", method, ("add", "mul")) == "add":
             return self.most_similar([b, c], k, negative=[a], within=within, n_jobs=n_jobs)
-        k = check_int("k", k, 0, _ANY_SIZE)
+        k = check_amount("k", k)
         question = np.array([[self.index(word) for word in (a, b, c)]])
         rows, scores = analogy_rows(
             self.matrix, question, True, k + 3, resolve_n_jobs(n_jobs), self._subset(within)
@@ -151,12 +170,14 @@ class WordVectors(Persistent):
 
     def odd_one_out(self, words: Iterable[str]) -> str:
         """Of three or more words, the one furthest from their mean direction."""
-        listed = _as_words(words, "words")
+        listed = as_words(words, "words")
         if len(listed) < 3:
             raise ValueError(f"words must hold at least three words, not {listed}")
         units = unit_rows(self[listed])
         return listed[np.argmin(units @ units.mean(axis=0))]
 
+    align = alignment.align
+    most_changed = alignment.most_changed
     evaluate_pairs = evaluation.evaluate_pairs
     evaluate_analogies = evaluation.evaluate_analogies
     evaluate_synonyms = evaluation.evaluate_synonyms
@@ -179,7 +200,7 @@ class WordVectors(Persistent):
         `limit` stops after that many rows. The content tells the format unless `binary` does.
         `encoding` and `errors` are those of `bytes.decode`, and apply to the words.
         """
-        limit = _ANY_SIZE if limit is None else check_int("limit", limit, 0, _ANY_SIZE)
+        limit = ANY_NUMBER if limit is None else check_amount("limit", limit)
         binary = None if binary is None else check_bool("binary", binary)
         n_threads = resolve_n_jobs(n_jobs)
         return cls(*VectorReader(path, limit, binary, encoding, errors, n_threads, progress).read())
@@ -199,6 +220,23 @@ class WordVectors(Persistent):
         binary = content_suffix(path) == ".bin" if binary is None else check_bool("binary", binary)
         write_vectors(path, self.words, self.matrix, binary, resolve_n_jobs(n_jobs), progress)
 
+    @classmethod
+    def from_gensim(cls, keyed_vectors: Any) -> Self:
+        """From gensim's `KeyedVectors`, or a model that has them as `wv`. The matrix is shared."""
+        source = getattr(keyed_vectors, "wv", keyed_vectors)
+        if not hasattr(source, "index_to_key"):
+            raise TypeError(f"keyed_vectors must be gensim 4's KeyedVectors, not {type(source)}")
+        return cls(source.index_to_key, source.vectors, counts=source.expandos.get("count"))
+
+    def to_gensim(self) -> Any:
+        """A copy as gensim's `KeyedVectors`, with the counts."""
+        keyed = import_optional("gensim.models", "to_gensim", "gensim").KeyedVectors(self.dim)
+        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._rows)
+        keyed.vectors = np.array(self.matrix)
+        if self.counts is not None:
+            keyed.expandos["count"] = np.array(self.counts)
+        return keyed
+
     @cached_property
     def _rows(self) -> dict[str, int]:
         """Built on first use, so that a saved file opens at once."""
@@ -211,23 +249,23 @@ class WordVectors(Persistent):
     def _vector(self, term: Term) -> np.ndarray:
         if isinstance(term, str):
             return self.matrix[self.index(term)]
-        vector = _as_floats(term, "a query that is not a word")
+        vector = as_floats(term, "a query that is not a word")
         if vector.shape != (self.dim,):
             raise ValueError(f"a query vector must have shape ({self.dim},), not {vector.shape}")
         return vector
 
-    def _subset(self, within: Within) -> np.ndarray | None:
+    def _subset(self, within: Within, name: str = "within") -> np.ndarray | None:
         if within is None:
             return None
         if isinstance(within, Integral | int):
-            return np.arange(min(len(self), check_int("within", within, 0, _ANY_SIZE)))
-        known = [self._rows[word] for word in _as_words(within, "within") if word in self._rows]
-        return np.unique(np.array(known, np.int64))
+            return np.arange(min(len(self), check_amount(name, within)))
+        rows = self.indices(as_words(within, name))
+        return np.unique(rows[rows >= 0])
 
     def _nearest(
         self, queries: np.ndarray, terms: list[list[Term]], k: int, within: Within, n_jobs: Any
     ) -> list[Ranking]:
-        k = check_int("k", k, 0, _ANY_SIZE)
+        k = check_amount("k", k)
         own = [{term for term in query if isinstance(term, str)} for query in terms]
         wanted = k + max(map(len, own), default=0)
         found = nearest_rows(
@@ -260,46 +298,3 @@ class WordVectors(Persistent):
         super()._restore(values)
         self._check_shape()
         del self._rows
-
-
-def _as_words(words: Any, name: str) -> list[str]:
-    if isinstance(words, str) or not isinstance(words, Iterable):
-        raise TypeError(f"{name} must be a collection of words, not {reprlib.repr(words)}")
-    listed = list(words)
-    if set(map(type, listed)) <= {str}:
-        return listed
-    for word in listed:
-        if not isinstance(word, str):
-            raise TypeError(f"{name} must hold only strings, not {reprlib.repr(word)}")
-    return list(map(str, listed))
-
-
-def _as_floats(values: Any, name: str) -> np.ndarray:
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must be a dense array of numbers, not {reprlib.repr(values)}")
-    with np.errstate(over="ignore"):
-        array = np.require(array, np.float32, ["C", "A"])
-    if not all_finite(array):
-        raise ValueError(f"{name} holds NaN, infinity or a value beyond float32; replace those")
-    return array
-
-
-def _as_counts(counts: Any, n_words: int) -> np.ndarray:
-    array = np.asarray(counts)
-    if array.shape != (n_words,) or array.dtype.kind not in "iu" or (array < 0).any():
-        raise ValueError(f"counts must be {n_words:,} whole numbers, none of them negative")
-    return array.astype(np.int64, copy=False)
-
-
-def _as_terms(query: Any, name: str) -> list[Term]:
-    """One word or vector, or several, as a list."""
-    if isinstance(query, str):
-        return [query]
-    if not isinstance(query, Iterable) or getattr(query, "ndim", 1) != 1:
-        raise TypeError(
-            f"{name} must be a word, a vector or a list of them, not {reprlib.repr(query)}; for "
-            "a matrix of queries, use most_similar_batch"
-        )
-    terms = list(query)
-    return [terms] if terms and isinstance(terms[0], Real) else terms
