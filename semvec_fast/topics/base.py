@@ -142,7 +142,9 @@ class TopicModel(Transformer):
         self._check_fitted()
         if is_matrix(X):
             if measure == "npmi":
-                raise ValueError("a matrix has no word order, which NPMI needs; use measure='umass'")
+                raise ValueError(
+                    "a matrix has no word order, which NPMI needs; use measure='umass'"
+                )
             corpus = corpus_of_counts(self._counts(X), self.words_)
         else:
             corpus = self._new_text(X)

@@ -66,7 +66,9 @@ def training_text(
 def is_matrix(X: Any) -> bool:
     if isinstance(X, list | tuple):
         row = X[0] if X else None
-        return isinstance(row, list | tuple | np.ndarray) and isinstance(next(iter(row), ""), Number)
+        return isinstance(row, list | tuple | np.ndarray) and isinstance(
+            next(iter(row), ""), Number
+        )
     if len(getattr(X, "shape", ())) != 2:
         return False
     return sparse.issparse(X) or np.asarray(X[:1]).dtype.kind in "biufc"

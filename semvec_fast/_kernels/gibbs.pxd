@@ -1,0 +1,39 @@
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+
+from semvec_fast._kernels.simd cimport vf, vi
+
+
+cdef extern from "simd_lda.h" nogil:
+    vf vlast(vf v)  # the last lane, in every lane
+    vi viequal(vi a, vi b)  # all ones where a == b
+    vf vgather_masked(const float* table, const int32_t* indices, int32_t mask)
+    int64_t fetch_add(int64_t* counter, int64_t n)  # atomic; gives the earlier value
+    int64_t load_acquire(const int64_t* counter)
+    void yield_thread()
+
+
+cdef struct Cell:
+    # The tokens of one document block and one word block
+    Py_ssize_t size
+    const uint32_t* docs
+    const uint32_t* words
+    uint16_t* topics
+    int32_t* totals  # the document block's view of each topic's token count
+    float* scratch
+    uint64_t random
+
+
+cdef class Sampler:
+    cdef const uint32_t[::1] docs, words
+    cdef uint16_t[::1] topics
+    cdef const int64_t[::1] cell_starts
+    cdef const float[::1] alpha
+    cdef float beta, beta_sum
+    cdef Py_ssize_t n_topics, width, n_blocks
+
+    cdef void count_cell(self, Cell* cell) noexcept nogil
+    cdef void sample_cell(self, Cell* cell) noexcept nogil
+    cdef void finish_block(self, Py_ssize_t block) noexcept nogil
+    cdef Py_ssize_t read_row(
+        self, bint of_word, uint32_t row, int32_t* topics, int32_t* counts
+    ) noexcept nogil

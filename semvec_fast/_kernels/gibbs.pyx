@@ -1,0 +1,142 @@
+"""What both Gibbs samplers share: the grid of tokens and the order in which threads visit it.
+
+Documents and words are each cut into P blocks. At step s, document block i samples its tokens of
+word block (i + s) mod P, so no two cells of a step touch the same document or word. A cell waits
+only for the two cells that last held its blocks, and has its own random stream, so the result does
+not depend on the threads.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+
+from semvec_fast._kernels.rng cimport stream
+
+
+cdef class Sampler:
+    def __init__(self, grid, n_topics):
+        self.docs, self.words, self.topics = grid.docs, grid.words, grid.topics
+        self.cell_starts, self.n_blocks = grid.cell_starts, grid.n_blocks
+        self.n_topics = n_topics
+
+    def set_priors(self, const float[::1] alpha, float beta, float beta_sum):
+        """`alpha` is padded with zeros to the width of a row."""
+        self.alpha, self.width, self.beta, self.beta_sum = alpha, len(alpha), beta, beta_sum
+
+    def visit(
+        self, int64_t[:, ::1] progress, int64_t stop, int32_t[:, ::1] totals, float[::1] scratch,
+        bint sample, uint64_t seed, uint64_t sweep,
+    ):
+        """Samples, or only counts, the cells before number `stop` that no other thread takes.
+
+        Row i of `progress` has the steps that document block i has finished; its last row has the
+        number of the next cell.
+        """
+        cdef Py_ssize_t n = self.n_blocks, number, step, block, index, start
+        cdef Cell cell
+        cell.scratch = &scratch[0]
+        with nogil:
+            while True:
+                number = fetch_add(&progress[n, 0], 1)
+                if number >= stop:
+                    break
+                step, block = number // n, number % n
+                while (
+                    load_acquire(&progress[block, 0]) < step
+                    or load_acquire(&progress[(block + 1) % n, 0]) < step
+                ):
+                    yield_thread()
+                index = block * n + (block + step) % n
+                start = self.cell_starts[index]
+                cell.size = self.cell_starts[index + 1] - start
+                if cell.size:
+                    cell.docs, cell.words = &self.docs[start], &self.words[start]
+                    cell.topics, cell.totals = &self.topics[start], &totals[block, 0]
+                    cell.random = stream(seed, sweep * n * n + number)
+                    if sample:
+                        self.sample_cell(&cell)
+                    else:
+                        self.count_cell(&cell)
+                if step == n - 1:
+                    self.finish_block(block)
+                fetch_add(&progress[block, 0], 1)
+
+    def read_rows(
+        self, bint of_words, const uint32_t[::1] rows, int64_t[::1] offsets, int32_t[::1] topics,
+        int32_t[::1] counts,
+    ):
+        """Writes the non-zero counts as CSR. `topics` and `counts` need one spare place."""
+        cdef Py_ssize_t i, used = 0
+        with nogil:
+            for i in range(rows.shape[0]):
+                used += self.read_row(of_words, rows[i], &topics[used], &counts[used])
+                offsets[i + 1] = used
+
+    cdef void count_cell(self, Cell* cell) noexcept nogil:
+        pass
+
+    cdef void sample_cell(self, Cell* cell) noexcept nogil:
+        pass
+
+    cdef void finish_block(self, Py_ssize_t block) noexcept nogil:
+        pass
+
+    cdef Py_ssize_t read_row(
+        self, bint of_word, uint32_t row, int32_t* topics, int32_t* counts
+    ) noexcept nogil:
+        return 0
+
+
+def measure(
+    const int32_t[::1] ids, const int64_t[::1] offsets, const int32_t[::1] keys,
+    int64_t[::1] key_counts, int64_t[::1] lengths,
+):
+    """Counts the tokens of each key and of each document. Words with key -1 are left out."""
+    cdef Py_ssize_t doc, i
+    with nogil:
+        for doc in range(lengths.shape[0]):
+            for i in range(offsets[doc], offsets[doc + 1]):
+                if keys[ids[i]] >= 0:
+                    key_counts[keys[ids[i]]] += 1
+                    lengths[doc] += 1
+
+
+def arrange(
+    grid, const int32_t[::1] ids, const int64_t[::1] offsets, const uint32_t[::1] doc_rows,
+    const int64_t[::1] key_starts, uint16_t[::1] text_topics, bint into_grid,
+):
+    """Copies a document block's tokens into the grid, sorted by key, or their topics back out.
+
+    Each key's tokens are cut into `stripes` runs, which then take turns.
+    """
+    cdef const int32_t[::1] keys = grid.keys
+    cdef const uint32_t[::1] word_rows = grid.rows_by_id
+    cdef uint32_t[::1] docs = grid.docs, words = grid.words
+    cdef uint16_t[::1] topics = grid.topics
+    cdef int64_t[::1] cursors = key_starts.copy()
+    cdef Py_ssize_t stripes = grid.stripes, doc, i, key, place, rank, run, n = 0
+    with nogil:
+        for doc in range(doc_rows.shape[0]):
+            for i in range(offsets[doc], offsets[doc + 1]):
+                key = keys[ids[i]]
+                if key < 0:
+                    continue
+                place = cursors[key]
+                cursors[key] += 1
+                if stripes > 1:
+                    rank = place - key_starts[key]
+                    run = (key_starts[key + 1] - key_starts[key]) // stripes
+                    if rank < run * stripes:
+                        place = key_starts[key] + rank % run * stripes + rank // run
+                if into_grid:
+                    docs[place], words[place] = doc_rows[doc], word_rows[ids[i]]
+                    topics[place] = text_topics[n]
+                else:
+                    text_topics[n] = topics[place]
+                n += 1
+
+
+def tally(const int32_t[::1] topics, const int32_t[::1] counts, int64_t[:, ::1] histogram):
+    """Adds to histogram[count, topic]. The last row takes all larger counts."""
+    cdef Py_ssize_t i, last = histogram.shape[0] - 1
+    with nogil:
+        for i in range(topics.shape[0]):
+            histogram[min(counts[i], last), topics[i]] += 1

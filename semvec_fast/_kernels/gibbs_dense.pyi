@@ -1,0 +1,17 @@
+from typing import Any
+
+import numpy as np
+
+from semvec_fast._kernels.gibbs import Sampler
+
+MAX_BATCH: int
+
+class DenseSampler(Sampler):
+    def __init__(
+        self,
+        grid: Any,
+        n_topics: int,
+        doc_counts: np.ndarray,
+        word_counts: np.ndarray,
+        topic_of_rank: np.ndarray,
+    ) -> None: ...

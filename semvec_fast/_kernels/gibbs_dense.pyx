@@ -1,0 +1,140 @@
+"""The sampler for few topics: p(k) ∝ (n(d,k) + α(k)) (n(w,k) + β) / (n(k) + Vβ), for every k.
+
+One draw is a long chain of dependent instructions, so a batch of tokens from different documents
+is taken out of the counts, drawn side by side, and put back.
+"""
+
+from libc.stdint cimport int32_t, uint16_t, uint32_t
+
+from semvec_fast._kernels.gibbs cimport Cell, Sampler, vlast
+from semvec_fast._kernels.rng cimport next_uniform
+from semvec_fast._kernels.simd cimport (
+    LANES, prefetch, vf, vfrom_int, vi, viload, visplat, vless, vload, vprefix_sum, vsplat, vstore,
+    vsum4, vzero,
+)
+
+cdef enum:
+    BATCH = 16
+    GROUP = 4  # tokens that share the loads of the topics' terms
+
+MAX_BATCH = BATCH
+
+
+cdef struct Token:
+    int32_t* doc
+    int32_t* word
+
+
+cdef class DenseSampler(Sampler):
+    cdef int32_t[:, ::1] doc_counts, word_counts
+    cdef const uint16_t[::1] topic_of_rank
+    cdef Py_ssize_t batch
+
+    def __init__(self, grid, n_topics, doc_counts, word_counts, topic_of_rank):
+        """A draw ranks the topics by lane, then by vector; `topic_of_rank` undoes that."""
+        super().__init__(grid, n_topics)
+        self.doc_counts, self.word_counts = doc_counts, word_counts
+        self.topic_of_rank, self.batch = topic_of_rank, grid.stripes
+
+    cdef void count_cell(self, Cell* cell) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(cell.size):
+            self.doc_counts[cell.docs[i], cell.topics[i]] += 1
+            self.word_counts[cell.words[i], cell.topics[i]] += 1
+            cell.totals[cell.topics[i]] += 1
+
+    cdef void sample_cell(self, Cell* shared) noexcept nogil:
+        cdef Cell cell = shared[0]  # a local copy stays in registers
+        cdef Py_ssize_t width = self.width, first = 0, n, group, j, k
+        cdef int32_t* doc_counts = &self.doc_counts[0, 0]
+        cdef int32_t* word_counts = &self.word_counts[0, 0]
+        cdef const uint16_t* topic_of_rank = &self.topic_of_rank[0]
+        cdef Token[BATCH] tokens
+        cdef float[BATCH] uniforms, ranks
+        while first < cell.size:
+            n = min(self.batch, cell.size - first)
+            for j in range(n):
+                tokens[j].doc = doc_counts + cell.docs[first + j] * width
+                tokens[j].word = word_counts + cell.words[first + j] * width
+                add(tokens[j], cell.totals, cell.topics[first + j], -1)
+                uniforms[j] = next_uniform(&cell.random)
+            for j in range(n, (n + GROUP - 1) // GROUP * GROUP):
+                tokens[j], uniforms[j] = tokens[0], 0
+            self.weigh_topics(cell.totals, cell.scratch)
+            for group in range((n + GROUP - 1) // GROUP):
+                j = group * GROUP
+                if first + j + BATCH + GROUP <= cell.size:
+                    for k in range(GROUP):
+                        fetch_row(word_counts + cell.words[first + j + BATCH + k] * width, width)
+                        fetch_row(doc_counts + cell.docs[first + j + BATCH + k] * width, width)
+                draw_group(&tokens[j], &uniforms[j], self.beta, width, cell.scratch, &ranks[j])
+            for j in range(n):
+                k = topic_of_rank[<int>ranks[j]]
+                cell.topics[first + j] = k
+                add(tokens[j], cell.totals, k, 1)
+            first += n
+
+    cdef inline void weigh_topics(self, const int32_t* totals, float* terms) noexcept nogil:
+        """Writes a vector of 1 / (n(k) + Vβ), a vector of α(k) times that, and so on."""
+        cdef Py_ssize_t v
+        cdef vf inverse
+        for v in range(self.width // LANES):
+            inverse = vsplat(1) / (vfrom_int(viload(totals + v * LANES)) + vsplat(self.beta_sum))
+            vstore(terms + 2 * v * LANES, inverse)
+            vstore(terms + (2 * v + 1) * LANES, inverse * vload(&self.alpha[v * LANES]))
+
+    cdef Py_ssize_t read_row(
+        self, bint of_word, uint32_t row, int32_t* topics, int32_t* counts
+    ) noexcept nogil:
+        cdef const int32_t* source = (
+            &self.word_counts[row, 0] if of_word else &self.doc_counts[row, 0]
+        )
+        cdef Py_ssize_t k, n = 0
+        for k in range(self.n_topics):
+            topics[n], counts[n] = k, source[k]
+            n += source[k] != 0
+        return n
+
+
+cdef inline void add(Token token, int32_t* totals, Py_ssize_t topic, int change) noexcept nogil:
+    token.doc[topic] += change
+    token.word[topic] += change
+    totals[topic] += change
+
+
+cdef inline void fetch_row(const int32_t* row, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(0, width - 1, 16):
+        prefetch(row + k)
+    prefetch(row + width - 1)
+
+
+cdef inline void draw_group(
+    const Token* tokens, const float* uniforms, float beta, Py_ssize_t width, float* terms,
+    float* ranks,
+) noexcept nogil:
+    """Each lane keeps a running sum. The rank drawn is the number of sums under the target."""
+    cdef float* running = terms + 2 * width
+    cdef Py_ssize_t v, j, k
+    cdef vf[GROUP] sums, limits
+    cdef vi[GROUP] below
+    cdef vf inverse, prior, prefix
+    for j in range(GROUP):
+        sums[j], below[j] = vzero(), visplat(0)
+    for v in range(width // LANES):
+        k = v * LANES
+        inverse, prior = vload(terms + 2 * k), vload(terms + 2 * k + LANES)
+        for j in range(GROUP):
+            sums[j] += (vfrom_int(viload(tokens[j].doc + k)) * inverse + prior) * (
+                vfrom_int(viload(tokens[j].word + k)) + vsplat(beta)
+            )
+            vstore(running + k * GROUP + j * LANES, sums[j])
+    for j in range(GROUP):
+        prefix = vprefix_sum(sums[j])
+        limits[j] = vlast(prefix) * vsplat(uniforms[j]) - (prefix - sums[j])
+    for v in range(width // LANES):
+        for j in range(GROUP):
+            below[j] -= vless(vload(running + (v * GROUP + j) * LANES), limits[j])
+    vsum4(
+        ranks, vfrom_int(below[0]), vfrom_int(below[1]), vfrom_int(below[2]), vfrom_int(below[3])
+    )

@@ -1,0 +1,17 @@
+from typing import Any
+
+import numpy as np
+
+from semvec_fast._kernels.gibbs import Sampler
+
+class SparseSampler(Sampler):
+    def __init__(
+        self,
+        grid: Any,
+        n_topics: int,
+        doc_rows: np.ndarray,
+        lists: np.ndarray,
+        word_starts: np.ndarray,
+        word_sizes: np.ndarray,
+        word_entries: np.ndarray,
+    ) -> None: ...

@@ -1,0 +1,38 @@
+/* Primitives for the Gibbs samplers, described in gibbs.pxd. */
+#ifndef SEMVEC_SIMD_LDA_H
+#define SEMVEC_SIMD_LDA_H
+#include "simd.h"
+
+#if LANES == 1
+PRIMITIVE vf vlast(vf v) { return v; }
+PRIMITIVE vi viequal(vi a, vi b) { return -(a == b); }
+#else
+PRIMITIVE vf vlast(vf v) { return vsplat(v[LANES - 1]); }
+PRIMITIVE vi viequal(vi a, vi b) { return a == b; }
+#endif
+
+PRIMITIVE vf vgather_masked(const float *table, const int32_t *indices, int32_t mask) {
+#if LANES == 16
+    return _mm512_i32gather_ps((__m512i)(viload(indices) & mask), table, 4);
+#else
+    float lanes[LANES];
+    for (int i = 0; i < LANES; i++) lanes[i] = table[(uint32_t)(((const volatile int32_t *)indices)[i] & mask)];
+    return vload(lanes);
+#endif
+}
+
+#ifdef _WIN32
+#include <windows.h>
+#define yield_thread() SwitchToThread()
+#else
+#include <sched.h>
+#define yield_thread() sched_yield()
+#endif
+#ifdef __GNUC__
+#define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_ACQ_REL)
+#define load_acquire(counter) __atomic_load_n(counter, __ATOMIC_ACQUIRE)
+#else
+#define fetch_add(counter, n) InterlockedExchangeAdd64(counter, n)
+#define load_acquire(counter) InterlockedExchangeAdd64(counter, 0)
+#endif
+#endif

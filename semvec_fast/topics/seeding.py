@@ -1,0 +1,54 @@
+"""Seed words, which name topics and enter the prior as extra counts."""
+
+import reprlib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from semvec_fast.topics.documents import TrainingText
+
+_EXTRA_COUNTS_PER_TOKEN = 1
+
+
+def check_seed_words(seed_words: Any, n_topics: int) -> dict[str, list[str]]:
+    if seed_words is None:
+        return {}
+    if not isinstance(seed_words, Mapping) or not all(map(_is_seed, seed_words.items())):
+        raise TypeError(
+            "seed_words must give each topic's name a list of words, like "
+            f"{{'billing': ['invoice', 'refund']}}, not {reprlib.repr(seed_words)}"
+        )
+    if len(seed_words) > n_topics:
+        raise ValueError(
+            f"seed_words has {len(seed_words)} topics, so n_topics={n_topics} is too few"
+        )
+    return {name: list(words) for name, words in seed_words.items()}
+
+
+def seed_counts(
+    seeds: dict[str, list[str]], text: TrainingText, n_topics: int
+) -> sparse.csr_matrix:
+    """Words × topics. Topic i belongs to the i-th name."""
+    index = {word: number for number, word in enumerate(text.words)}
+    prepare = text.corpus.preparation
+    counts = sparse.dok_matrix((len(index), n_topics), dtype=np.int64)
+    for topic, (name, entries) in enumerate(seeds.items()):
+        for entry in entries:
+            tokens = [entry] if entry in index or prepare is None else prepare(entry)
+            if not (known := [index[token] for token in tokens if token in index]):
+                removed = not set(tokens).isdisjoint(text.removed_words)
+                cause = "was pruned; pass prune=False" if removed else "is not in X; correct it"
+                raise ValueError(f"seed_words[{name!r}]: {entry!r} {cause} or leave it out")
+            for word in known:
+                counts[word, topic] = _EXTRA_COUNTS_PER_TOKEN * text.word_counts[word]
+    return counts.tocsr()
+
+
+def _is_seed(item: tuple[Any, Any]) -> bool:
+    name, words = item
+    is_list = (
+        isinstance(words, Collection) and not isinstance(words, str | Mapping) and len(words) > 0
+    )
+    return is_list and all(isinstance(word, str) for word in (name, *words))
