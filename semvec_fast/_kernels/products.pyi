@@ -20,3 +20,10 @@ def add_gram_product(
 def sparse_product(
     offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None: ...
+def add_rows_to_groups(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    groups: np.ndarray,
+    sums: np.ndarray,
+) -> None: ...

@@ -174,3 +174,18 @@ def sparse_product(
                     prefetch(&dense[columns[entry], j] + 2 * WIDTH)
                     add_scaled(total, values[entry], &dense[columns[entry], j])
                 memcpy(&out[row, j], total, sizeof(total))
+
+
+def add_rows_to_groups(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const floating[::1] values,
+    const int64_t[::1] groups,
+    double[:, ::1] sums,
+):
+    """sums[groups[i]] += row i of the sparse rows."""
+    cdef int64_t row, entry
+    with nogil:
+        for row in range(offsets.shape[0] - 1):
+            for entry in range(offsets[row], offsets[row + 1]):
+                sums[groups[row], columns[entry]] += values[entry]

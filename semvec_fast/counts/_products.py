@@ -42,6 +42,25 @@ def multiply(matrix: Any, dense: np.ndarray, workers: Workers) -> np.ndarray:
     return out
 
 
+def sum_by_group(matrix: Any, groups: np.ndarray, n_groups: int, workers: Workers) -> np.ndarray:
+    """The float64 sum of each group's rows. It does not depend on the number of threads."""
+    n_rows, shape = len(groups), (n_groups, matrix.shape[1])
+    if not sparse.issparse(matrix):
+        members = (np.ones(n_rows), (groups, np.arange(n_rows)))
+        return sparse.csr_matrix(members, shape=(n_groups, n_rows)) @ matrix
+    offsets, columns, values = csr_parts(matrix)
+    groups = groups.astype(np.int64, copy=False)
+
+    def add(rows: tuple[int, int]) -> np.ndarray:
+        sums, (start, stop) = np.zeros(shape), rows
+        bounds = offsets[start : stop + 1]
+        products.add_rows_to_groups(bounds, columns, values, groups[start:stop], sums)
+        return sums
+
+    ranges = split_rows(offsets, max(MIN_TASK // 4, 8 * n_groups * matrix.shape[1]))
+    return sum(workers.stream(add, ranges), np.zeros(shape))
+
+
 def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
     """x -> A'Ax. Each thread adds up its own rows' part, and then the parts are added."""
     offsets, columns, values = csr_parts(matrix)

@@ -21,6 +21,7 @@ from semvec_fast.counts._products import (
     minus_outer_product,
     multiply,
     sparse_gram,
+    sum_by_group,
 )
 
 DEFAULT_TOL = 0.005
@@ -55,26 +56,27 @@ def as_matrix(X: Any, name: str = "X") -> Any:
     return _as_type(X, np.float32 if X.dtype == np.float32 else np.float64)
 
 
-def column_sums(matrix: Any, power: int = 1) -> np.ndarray:
-    """The float64 sum of each column's entries (power 1) or of their squares (power 2)."""
+def column_means(matrix: Any, workers: Workers) -> np.ndarray:
+    n_rows = matrix.shape[0]
     if not sparse.issparse(matrix):
-        return np.einsum(",".join(["ij"] * power) + "->j", *[matrix] * power, dtype=np.float64)
-    terms = matrix.data if power == 1 else np.square(matrix.data, dtype=np.float64)
-    return _with_entries(matrix, terms).T @ np.ones(matrix.shape[0])
+        return matrix.mean(axis=0, dtype=np.float64)
+    return sum_by_group(matrix, np.zeros(n_rows, np.int64), 1, workers)[0] / n_rows
 
 
-def near_origin(matrix: Any) -> Any:
-    """Centres each column that has no implicit zero; only those can have a mean that dwarfs their
-    spread, which implicit centring would lose to rounding."""
-    means = (column_sums(matrix) / matrix.shape[0]).astype(matrix.dtype)
+def near_origin(matrix: Any, workers: Workers) -> Any:
+    """Centres each column that has no implicit zero.
+
+    Only such a column can have a mean that dwarfs its spread, which implicit centring would lose.
+    """
     if not sparse.issparse(matrix):
-        return matrix - means
-    full = np.zeros(matrix.shape[1], bool)
-    if np.diff(matrix.indptr).min() > 0:
-        full = np.bincount(matrix.indices, minlength=len(full)) == matrix.shape[0]
+        return matrix - column_means(matrix, workers).astype(matrix.dtype)
+    if np.diff(matrix.indptr).min() == 0:
+        return matrix
+    full = np.bincount(matrix.indices, minlength=matrix.shape[1]) == matrix.shape[0]
     if not full.any():
         return matrix
-    return _with_entries(matrix, matrix.data - (means * full)[matrix.indices])
+    shifts = (column_means(matrix, workers) * full).astype(matrix.dtype)
+    return _with_entries(matrix, matrix.data - shifts[matrix.indices])
 
 
 def decompose(
@@ -97,7 +99,8 @@ def decompose(
         )
     _check_memory(matrix.shape, count, needs_left)
     dtype = matrix.dtype
-    matrix, unit = _near_one(near_origin(matrix) if check_bool("center", center) else matrix)
+    center = check_bool("center", center)
+    matrix, unit = _near_one(near_origin(matrix, workers) if center else matrix)
     if matrix.shape[0] * matrix.shape[1] * min(matrix.shape) <= EXACT_WORK:
         left, values, right = _exact(matrix, count, center)
     else:
@@ -127,7 +130,7 @@ class _Solver:
         self._used = _used_columns(matrix, count)
         matrix = matrix if self._used is None else matrix[:, self._used]
         n_rows, n_columns = matrix.shape
-        self._means = column_sums(matrix) / n_rows if center else None
+        self._means = column_means(matrix, workers) if center else None
         self._mean_square = 0.0 if self._means is None else n_rows * self._means @ self._means
         self._transposed = n_rows < n_columns
         matrix = matrix.T if self._transposed else matrix

@@ -1,0 +1,13 @@
+import numpy as np
+
+def count_windows(
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    place_offsets: np.ndarray,
+    places: np.ndarray,
+    window: int,
+    start: int,
+    stop: int,
+    covered: np.ndarray,
+    counts: np.ndarray,
+) -> None: ...
