@@ -1,12 +1,12 @@
 import numpy as np
 
 def best_keys(
+    cues: np.ndarray,
+    questions: np.ndarray | None,
+    multiply: bool,
     matrix: np.ndarray,
     first_row: int,
-    cues: np.ndarray,
     k: int,
-    questions: np.ndarray | None = None,
-    multiply: bool = False,
 ) -> np.ndarray: ...
 def best_sparse_keys(
     term_offsets: np.ndarray,
@@ -18,4 +18,5 @@ def best_sparse_keys(
     query_weights: np.ndarray,
     k: int,
 ) -> np.ndarray: ...
-def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+def unit_rows(rows: np.ndarray) -> np.ndarray: ...
+def split_keys(keys: np.ndarray, bound: float) -> tuple[np.ndarray, np.ndarray]: ...

@@ -5,68 +5,98 @@ offered to one heap per query while they are still in cache. Norms are found on 
 is kept between calls that could go stale.
 """
 
-from libc.math cimport INFINITY, isfinite, sqrt
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from semvec_fast._kernels.simd cimport (
-    LANES, lowest_bit, prefetch, vf, vless_bits, vload, vmax, vsplat, vstore, vsum, vzero,
+    LANES, lowest_bit, prefetch, vf, vless_bits, vload, vmax, vsplat, vsqrt, vstore, vsum4, vzero,
 )
 
 import numpy as np
 
-from semvec_fast._core.arrays import aligned_zeros
+from semvec_fast._core.arrays import padded_copy
 
 cdef enum:
     BLOCK = 64  # rows; a multiple of 2 * LANES
     GROUP = 6  # cues multiplied at once: 6 x 2 sums, 2 operands and a cue fill 15 registers
+    AHEAD = 1536  # values between a prefetch and the load
     FEW_CUES = 4  # up to here, transposing a block costs more than it saves
 
 
-cdef inline float dot(const float* a, const float* b, Py_ssize_t dim) noexcept nogil:
-    cdef vf even = vzero(), odd = vzero()
-    cdef Py_ssize_t d = 0
-    cdef float rest = 0
-    while d + 2 * LANES <= dim:
-        even += vload(a + d) * vload(b + d)
-        odd += vload(a + d + LANES) * vload(b + d + LANES)
-        d += 2 * LANES
-    if d + LANES <= dim:
-        even += vload(a + d) * vload(b + d)
-        d += LANES
-    while d < dim:
-        rest += a[d] * b[d]
-        d += 1
-    return vsum(even + odd) + rest
+cdef float[32] RAMP  # LANES values from here + 16 - LANES + n are 1 in the last n, and 0 before
+RAMP[:] = [0] * 16 + [1] * 16
 
 
-cdef inline double inverse_norm(const float* row, Py_ssize_t dim) noexcept nogil:
-    """0 for a zero row, and -1 for one that is not finite."""
-    cdef double square = dot(row, row, dim)
-    cdef Py_ssize_t d
-    if not 1e-30 < square < 1e30:  # float32 may have overflowed or underflowed
-        square = 0
-        for d in range(dim):
-            square += <double>row[d] * row[d]
-        if not isfinite(square):
-            return -1
-    return 1 / sqrt(square) if square > 0 else 0
+cdef inline double wide_square(const float* row, Py_ssize_t dim) noexcept nogil:
+    """The squared norm in double precision, where no float32 overflows or underflows."""
+    cdef double sums[8]
+    cdef double total = 0
+    cdef Py_ssize_t d, i
+    for i in range(8):
+        sums[i] = 0
+    for d in range(dim // 8):
+        for i in range(8):
+            sums[i] += <double>row[8 * d + i] * row[8 * d + i]
+    for d in range(dim - dim % 8, dim):
+        total += <double>row[d] * row[d]
+    for i in range(8):
+        total += sums[i]
+    return total
 
 
-cdef bint cosines_of_few(
-    const float* rows, Py_ssize_t n_rows, const float* cues, Py_ssize_t n_cues, Py_ssize_t dim,
-    float* table,
+cdef inline void scan_four(
+    const float** rows, const float* cue, Py_ssize_t dim, float* dots, float* squares
 ) noexcept nogil:
-    cdef Py_ssize_t r, c
-    cdef double scale
-    for r in range(n_rows):
-        for c in range(0, dim, 16):
-            prefetch(rows + r * dim + c + 1024)
-        scale = inverse_norm(rows + r * dim, dim)
-        if scale < 0:
+    """Four rows times the cue, and times themselves. dim >= LANES."""
+    cdef vf dot[4]
+    cdef vf square[4]
+    cdef vf values, unseen = vload(RAMP + 16 - LANES + dim % LANES)
+    cdef Py_ssize_t d = 0, r
+    for r in range(4):  # the last values, by a load that overlaps those before them
+        values = vload(rows[r] + dim - LANES) * unseen
+        dot[r], square[r] = values * vload(cue + dim - LANES), values * values
+    while d + LANES <= dim:
+        prefetch(rows[0] + AHEAD + 4 * d)
+        prefetch(rows[0] + AHEAD + 4 * d + 2 * LANES)
+        for r in range(4):
+            values = vload(rows[r] + d)
+            dot[r] += values * vload(cue + d)
+            square[r] += values * values
+        d += LANES
+    vsum4(dots, dot[0], dot[1], dot[2], dot[3])
+    vsum4(squares, square[0], square[1], square[2], square[3])
+
+
+cdef bint scan_block(
+    const float* block, Py_ssize_t n_rows, const float* cue, Py_ssize_t dim, float* cosines,
+    float* scales,
+) noexcept nogil:
+    """One cue's cosines, and the rows' inverse norms (0 for zeros). False if one is not finite."""
+    cdef const float* rows[4]
+    cdef Py_ssize_t r, i
+    cdef uint64_t safe = 0
+    cdef vf squares
+    cdef double square
+    for r in range(BLOCK // 4):
+        for i in range(4):
+            rows[i] = block + min(4 * r + i, n_rows - 1) * dim
+        scan_four(rows, cue, dim, cosines + 4 * r, scales + 4 * r)
+    for r in range(BLOCK // LANES):
+        squares = vload(scales + r * LANES)
+        vstore(scales + r * LANES, vsplat(1) / vsqrt(squares))
+        safe |= <uint64_t>(
+            vless_bits(vsplat(1e-30), squares) & vless_bits(squares, vsplat(1e30))
+        ) << r * LANES
+    while ~safe:  # float32 may have overflowed or underflowed
+        r = lowest_bit(~safe)
+        safe |= safe + 1
+        square = wide_square(block + r * dim, dim) if r < n_rows else 0
+        if not square < 1e77:
             return False
-        for c in range(n_cues):
-            table[c * BLOCK + r] = dot(rows + r * dim, cues + c * dim, dim) * scale
+        scales[r] = 1 / sqrt(square) if square > 1e-76 else 0
+    for r in range(BLOCK):
+        cosines[r] *= scales[r]
     return True
 
 
@@ -91,20 +121,22 @@ cdef inline void multiply_group(
         vstore(table + c * BLOCK + LANES, high[c])
 
 
-cdef bint cosines_of_many(
+cdef bint fill_table(
     const float* rows, Py_ssize_t n_rows, const float* cues, Py_ssize_t n_cues, Py_ssize_t dim,
     float* table, float* panels,
 ) noexcept nogil:
-    """`cues` and `table` have room for a whole number of groups."""
+    """Cues x BLOCK cosines. For many cues, `cues` and `table` have room for whole groups."""
+    cdef float scales[BLOCK]
     cdef Py_ssize_t r, c, d, lane
-    cdef double scale
-    for r in range(n_rows):
-        scale = inverse_norm(rows + r * dim, dim)
-        if scale < 0:
+    for c in range(n_cues if n_cues <= FEW_CUES else 1):
+        if not scan_block(rows, n_rows, cues + c * dim, dim, table + c * BLOCK, scales):
             return False
+    if n_cues <= FEW_CUES:
+        return True
+    for r in range(n_rows):
         lane = r % (2 * LANES)
         for d in range(dim):
-            panels[(r - lane) * dim + d * 2 * LANES + lane] = rows[r * dim + d] * scale
+            panels[(r - lane) * dim + d * 2 * LANES + lane] = rows[r * dim + d] * scales[r]
     c = 0
     while c < n_cues:
         for r in range((n_rows + 2 * LANES - 1) // (2 * LANES)):
@@ -132,6 +164,12 @@ cdef inline float key_score(int64_t key) noexcept nogil:
     cdef float score
     memcpy(&score, &bits, 4)
     return score
+
+
+cdef empty_heaps(Py_ssize_t n_queries, Py_ssize_t k):
+    keys = np.empty((n_queries, k), np.int64)
+    keys.fill(make_key(-INFINITY, 0))
+    return keys
 
 
 cdef inline void replace_lowest(int64_t* heap, Py_ssize_t k, int64_t key) noexcept nogil:
@@ -178,40 +216,38 @@ cdef inline void combine(
 
 
 def best_keys(
-    const float[:, ::1] matrix, Py_ssize_t first_row, const float[:, ::1] cues, Py_ssize_t k,
-    const int32_t[:, ::1] questions=None, bint multiply=False,
+    const float[:, ::1] cues, const int32_t[:, ::1] questions, bint multiply,
+    const float[:, ::1] matrix, Py_ssize_t first_row, Py_ssize_t k,
 ):
     """The keys of each query's k best rows, unsorted. 1 <= k <= len(matrix).
 
     The queries are the cues or, if given, `questions`: three numbers of cues each.
     """
+    if matrix.shape[1] < LANES:
+        matrix, cues = padded_copy(np.asarray(matrix)), padded_copy(np.asarray(cues))
     cdef Py_ssize_t n_cues = cues.shape[0], dim = matrix.shape[1], block, start, n_rows, q
     cdef bint analogies = questions is not None, finite = True
     cdef Py_ssize_t n_queries = questions.shape[0] if analogies else n_cues
-    cdef float[::1] table = aligned_zeros(((n_cues + GROUP) * BLOCK,)), panels
+    cdef Py_ssize_t table_size = (n_cues + GROUP) * BLOCK
+    cdef float[::1] memory = np.zeros(table_size + (n_cues > FEW_CUES) * BLOCK * dim + 16, np.float32)
+    cdef float* table = &memory[0] + (-<size_t>&memory[0] & 63) // 4  # on a cache line
     cdef float scores[BLOCK]
-    keys = np.full((n_queries, k), make_key(-INFINITY, 0), np.int64)
+    keys = empty_heaps(n_queries, k)
     cdef int64_t[:, ::1] heaps = keys
     if n_cues > FEW_CUES:
-        panels = aligned_zeros((BLOCK * dim,))
         cues = np.concatenate([cues, np.zeros((GROUP, dim), np.float32)])
     with nogil:
         for block in range((matrix.shape[0] + BLOCK - 1) // BLOCK):
             start = block * BLOCK
             n_rows = min(<Py_ssize_t>BLOCK, matrix.shape[0] - start)
-            if n_cues > FEW_CUES:
-                finite = cosines_of_many(
-                    &matrix[start, 0], n_rows, &cues[0, 0], n_cues, dim, &table[0], &panels[0]
-                )
-            else:
-                finite = cosines_of_few(
-                    &matrix[start, 0], n_rows, &cues[0, 0], n_cues, dim, &table[0]
-                )
+            finite = fill_table(
+                &matrix[start, 0], n_rows, &cues[0, 0], n_cues, dim, table, table + table_size
+            )
             if not finite:
                 break
             for q in range(n_queries):
                 if analogies:
-                    combine(&table[0], &questions[q, 0], multiply, scores)
+                    combine(table, &questions[q, 0], multiply, scores)
                 offer(
                     &scores[0] if analogies else &table[q * BLOCK], n_rows, first_row + start,
                     &heaps[q, 0], k,
@@ -227,8 +263,8 @@ def best_sparse_keys(
     const float[::1] query_weights, Py_ssize_t k,
 ):
     """Like `best_keys`, for the CSR arrays of terms x documents and of queries x terms."""
-    cdef float[::1] scores = aligned_zeros((n_documents + BLOCK,))
-    keys = np.full((query_offsets.shape[0] - 1, k), make_key(-INFINITY, 0), np.int64)
+    cdef float[::1] scores = np.zeros(n_documents + BLOCK, np.float32)
+    keys = empty_heaps(query_offsets.shape[0] - 1, k)
     cdef int64_t[:, ::1] heaps = keys
     cdef Py_ssize_t q, block, start
     cdef int64_t term, entry
@@ -246,8 +282,23 @@ def best_sparse_keys(
     return keys
 
 
-def split_keys(const int64_t[:, :] keys):
-    """The rows and scores that the keys stand for."""
+def unit_rows(const float[:, ::1] rows):
+    """A copy with each row divided by its norm, if that is not 0."""
+    result = np.empty((rows.shape[0], rows.shape[1]), np.float32)
+    cdef float[:, ::1] units = result
+    cdef Py_ssize_t r, d
+    cdef double square, scale
+    with nogil:
+        for r in range(rows.shape[0]):
+            square = wide_square(&rows[r, 0], rows.shape[1])
+            scale = 1 / sqrt(square) if square > 0 else 0
+            for d in range(rows.shape[1]):
+                units[r, d] = rows[r, d] * scale
+    return result
+
+
+def split_keys(const int64_t[:, :] keys, float bound):
+    """The rows and scores that the keys stand for. Scores are clipped to ±bound."""
     shape = (keys.shape[0], keys.shape[1])
     all_rows, all_scores = np.empty(shape, np.int64), np.empty(shape, np.float32)
     cdef int64_t[:, ::1] rows = all_rows
@@ -257,5 +308,5 @@ def split_keys(const int64_t[:, :] keys):
         for q in range(keys.shape[0]):
             for i in range(keys.shape[1]):
                 rows[q, i] = 0xFFFFFFFFU - <uint32_t>keys[q, i]
-                scores[q, i] = key_score(keys[q, i])
+                scores[q, i] = min(max(key_score(keys[q, i]), -bound), bound)
     return all_rows, all_scores

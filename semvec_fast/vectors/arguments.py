@@ -54,7 +54,7 @@ def as_terms(query: Any, name: str) -> list[Term]:
     """One word or vector, or several, as a list."""
     if isinstance(query, str):
         return [query]
-    if not isinstance(query, Iterable) or getattr(query, "ndim", 1) != 1:
+    if not hasattr(query, "__iter__") or getattr(query, "ndim", 1) != 1:
         raise TypeError(
             f"{name} must be a word, a vector or a list of them, not {reprlib.repr(query)}; for "
             "a matrix of queries, use most_similar_batch"

@@ -1,6 +1,7 @@
 """Exact nearest rows by cosine, in bounded memory. Ties go to the earlier row."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from semvec_fast._core.checks import check_memory
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import nearest
+from semvec_fast.vectors.standby import share
 
 _QUERIES_PER_TASK = 1024
 _QUESTIONS_PER_TASK = 4096
@@ -23,8 +25,8 @@ _Search = Callable[[np.ndarray, int, int], np.ndarray]
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Float32 vectors of length 1 along the last axis. Zero vectors stay zero."""
-    norms = np.sqrt(np.einsum("...i,...i", rows, rows, dtype=np.float64))[..., None]
-    return np.divide(rows, np.where(norms > 0, norms, 1), out=np.empty(rows.shape, np.float32))
+    flat = np.ascontiguousarray(rows, np.float32).reshape(-1, rows.shape[-1])
+    return nearest.unit_rows(flat).reshape(rows.shape)
 
 
 def nearest_rows(
@@ -35,15 +37,21 @@ def nearest_rows(
     within: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each query, up to k row numbers and their cosines, best first."""
+    queries = np.ascontiguousarray(queries, np.float32)
 
-    def search(start: int) -> _Search:
-        cues = unit_rows(queries[start : start + _QUERIES_PER_TASK])
-        return lambda part, first, k: nearest.best_keys(part, first, cues, k)
-
-    searches = map(search, range(0, len(queries), _QUERIES_PER_TASK))
+    searches = (
+        partial(
+            nearest.best_keys,
+            nearest.unit_rows(queries[start : start + _QUERIES_PER_TASK]),
+            None,
+            False,
+        )
+        for start in range(0, len(queries), _QUERIES_PER_TASK)
+    )
     work = (min(len(queries), _QUERIES_PER_TASK) + _READING_WORK) * matrix.shape[1]
-    rows, cosines = _best_rows(matrix, within, searches, len(queries), work, k, n_threads)
-    return rows, cosines.clip(-1, 1, out=cosines)
+    return nearest.split_keys(
+        _best_keys(matrix, within, searches, len(queries), work, k, n_threads), 1
+    )
 
 
 def analogy_rows(
@@ -63,14 +71,15 @@ def analogy_rows(
         words, local = np.unique(
             questions[start : start + _QUESTIONS_PER_TASK], return_inverse=True
         )
-        cues, local = unit_rows(matrix[words]), local.reshape(-1, 3).astype(np.int32)
-        return lambda part, first, k: nearest.best_keys(part, first, cues, k, local, multiply)
+        asked = local.reshape(-1, 3).astype(np.int32)
+        return partial(nearest.best_keys, unit_rows(matrix[words]), asked, multiply)
 
     searches = map(search, range(0, len(questions), _QUESTIONS_PER_TASK))
     n_at_once = min(len(questions), _QUESTIONS_PER_TASK)
     n_cues = min(len(np.unique(questions)), 3 * n_at_once)
     work = (n_cues + _READING_WORK) * matrix.shape[1] + 8 * n_at_once
-    return _best_rows(matrix, within, searches, len(questions), work, k, n_threads)
+    keys = _best_keys(matrix, within, searches, len(questions), work, k, n_threads)
+    return nearest.split_keys(keys, np.inf)
 
 
 def nearest_columns(
@@ -90,16 +99,16 @@ def nearest_columns(
 
     with Workers(n_threads) as workers:
         workers.map(run, split_rows(work, _VISITS_PER_TASK) if k else [])
-    columns, cosines = nearest.split_keys(keys)
-    return columns, cosines.clip(-1, 1, out=cosines)
+    return nearest.split_keys(keys, 1)
 
 
 def _allocate_keys(n_queries: int, k: int) -> np.ndarray:
-    check_memory(100 * n_queries * k, f"{k:,} results for {n_queries:,} queries", "lower k")
+    if n_queries * k > 2**20:  # the check takes longer than a small search
+        check_memory(100 * n_queries * k, f"{k:,} results for {n_queries:,} queries", "lower k")
     return np.empty((n_queries, k), np.int64)
 
 
-def _best_rows(
+def _best_keys(
     matrix: np.ndarray,
     within: np.ndarray | None,
     searches: Iterator[_Search],
@@ -107,40 +116,43 @@ def _best_rows(
     work_per_row: int,
     k: int,
     n_threads: int,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> np.ndarray:
     """Runs each search on parts of the matrix (or of its rows `within`), and merges the parts."""
     n_rows = len(matrix if within is None else within)
     k = min(k, n_rows)
     keys = _allocate_keys(n_queries, k)
     if keys.size == 0:
-        return nearest.split_keys(keys)
+        return keys
     size = _part_size(n_rows, work_per_row, n_threads)
     if within is not None:  # a part is then a copy
         size = min(size, 1 + 2**21 // matrix.shape[1])
     starts = range(0, n_rows, size)
 
-    def run(task: tuple[_Search, int]) -> np.ndarray:
-        search, start = task
-        part = matrix[
-            slice(start, start + size) if within is None else within[start : start + size]
-        ]
+    def run(search: _Search, start: int) -> np.ndarray:
+        rows = slice(start, start + size)
+        part = matrix[rows if within is None else within[rows]]
         return search(part, start, min(k, len(part)))
 
-    done = 0
-    with Workers(n_threads) as workers:
-        found = workers.stream(run, ((search, start) for search in searches for start in starts))
-        while done < n_queries:
-            best = _merge(islice(found, len(starts)), k)
-            keys[done : done + len(best)] = best
-            done += len(best)
-    rows, scores = nearest.split_keys(keys)
-    return rows if within is None else within[rows], scores
+    if n_queries == 1:
+        keys[:] = _merge(iter(share(partial(run, next(searches)), starts, n_threads)), k)
+    else:
+        with Workers(n_threads) as workers:
+            tasks = ((search, start) for search in searches for start in starts)
+            found, done = workers.stream(lambda task: run(*task), tasks), 0
+            while done < n_queries:
+                best = _merge(islice(found, len(starts)), k)
+                keys[done : done + len(best)] = best
+                done += len(best)
+    if within is not None:  # a key ends with the complement of its row's number
+        places = ~keys & 0xFFFFFFFF
+        keys += places - within[places]
+    return keys
 
 
 def _part_size(n_rows: int, work_per_row: int, n_threads: int) -> int:
     """Rows per task, so that tasks are short and threads get equal numbers of them."""
     work = n_rows * work_per_row
-    n_parts = min(1 + work // _LEAST_WORK, n_threads * (1 + work // (n_threads * _MOST_WORK)))
+    n_parts = min(max(1, work // _LEAST_WORK), n_threads * (1 + work // (n_threads * _MOST_WORK)))
     return -(-n_rows // n_parts)
 
 

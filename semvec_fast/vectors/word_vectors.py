@@ -63,6 +63,7 @@ class WordVectors(Persistent):
         self.matrix = as_floats(matrix, "matrix")
         self.counts = None if counts is None else as_counts(counts, len(self.words))
         self.preparation = preparation
+        self._scans_left = 0
         self._check_shape()
         self._rows  # noqa: B018 (refuses repeated words)
 
@@ -77,7 +78,7 @@ class WordVectors(Persistent):
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return word in self._rows
+        return isinstance(word, str) and self._find(word) is not None
 
     def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
         """A copy of a word's vector, or of several words' vectors as rows."""
@@ -92,13 +93,13 @@ class WordVectors(Persistent):
         """The word's row. An unknown word is a KeyError that names near spellings."""
         if not isinstance(word, str):
             raise TypeError(f"a word must be a string, not {reprlib.repr(word)}")
-        if word not in self._rows:
+        row = self._find(word)
+        if row is None:
             trained = as_trained(word, self.preparation)
-            meant = [trained] if trained in self._rows else near_spellings(word, self.words)
-            near = ", ".join(map(repr, meant))
-            hint = f"; did you mean {near}?" if near else ""
+            meant = [trained] if trained in self else near_spellings(word, self.words)
+            hint = f"; did you mean {', '.join(map(repr, meant))}?" if meant else ""
             raise KeyError(f"{reprlib.repr(word)} is not among the {len(self):,} words{hint}")
-        return self._rows[word]
+        return row
 
     def indices(self, words: Iterable[str]) -> np.ndarray:
         """Each word's row, or -1 for an unknown word."""
@@ -125,12 +126,15 @@ class WordVectors(Persistent):
         added, subtracted = as_terms(positive, "positive"), as_terms(negative, "negative")
         if not added and not subtracted:
             raise ValueError("positive and negative are both empty; give a word or a vector")
-        query = np.zeros((1, self.dim))
-        for sign, terms in ((1, added), (-1, subtracted)):
-            for term in terms:
-                vector = self._vector(term)
-                query += sign * (unit_rows(vector) if isinstance(term, str) else vector)
-        return self._nearest(query, [added + subtracted], k, within, n_jobs)[0]
+        terms = added + subtracted
+        if len(added) == len(terms) == 1:
+            query = self._vector(terms[0])
+        else:
+            parts = np.array([self._vector(term) for term in terms])
+            is_word = [isinstance(term, str) for term in terms]
+            parts[is_word] = unit_rows(parts[is_word])
+            query = np.repeat([1, -1], [len(added), len(subtracted)]) / len(terms) @ parts
+        return self._nearest(query[None], [terms], k, within, n_jobs)[0]
 
     def most_similar_batch(
         self,
@@ -166,7 +170,7 @@ class WordVectors(Persistent):
         rows, scores = analogy_rows(
             self.matrix, question, True, k + 3, resolve_n_jobs(n_jobs), self._subset(within)
         )
-        return self._ranking(rows[0], scores[0], {a, b, c}, k)
+        return self._rankings(rows, scores, [{a, b, c}], k)[0]
 
     def odd_one_out(self, words: Iterable[str]) -> str:
         """Of three or more words, the one furthest from their mean direction."""
@@ -246,6 +250,16 @@ class WordVectors(Persistent):
             raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
         return rows
 
+    def _find(self, word: str) -> int | None:
+        """The first few lookups in a saved file scan the words, which is quicker than `_rows`."""
+        if self._scans_left <= 0:
+            return self._rows.get(word)
+        self._scans_left -= 1
+        try:
+            return self.words.index(word)
+        except ValueError:
+            return None
+
     def _vector(self, term: Term) -> np.ndarray:
         if isinstance(term, str):
             return self.matrix[self.index(term)]
@@ -268,14 +282,22 @@ class WordVectors(Persistent):
         k = check_amount("k", k)
         own = [{term for term in query if isinstance(term, str)} for query in terms]
         wanted = k + max(map(len, own), default=0)
-        found = nearest_rows(
-            self.matrix, queries, wanted, resolve_n_jobs(n_jobs), self._subset(within)
-        )
-        return [self._ranking(*best, words, k) for *best, words in zip(*found, own, strict=True)]
+        subset = self._subset(within)
+        found = nearest_rows(self.matrix, queries, wanted, resolve_n_jobs(n_jobs), subset)
+        return self._rankings(*found, own, k)
 
-    def _ranking(self, rows: np.ndarray, scores: np.ndarray, own: set[str], k: int) -> Ranking:
-        pairs = zip(map(self.words.__getitem__, rows.tolist()), scores.tolist(), strict=True)
-        return [pair for pair in pairs if pair[0] not in own][:k]
+    def _rankings(
+        self, rows: np.ndarray, scores: np.ndarray, own: list[set[str]], k: int
+    ) -> list[Ranking]:
+        words = self.words
+        return [
+            [
+                (words[row], score)
+                for row, score in zip(*best, strict=True)
+                if words[row] not in given
+            ][:k]
+            for *best, given in zip(rows.tolist(), scores.tolist(), own, strict=True)
+        ]
 
     def _check_shape(self) -> None:
         if self.matrix.ndim != 2 or len(self.matrix) != len(self.words) or self.dim == 0:
@@ -298,3 +320,4 @@ class WordVectors(Persistent):
         super()._restore(values)
         self._check_shape()
         del self._rows
+        self._scans_left = 10
