@@ -3,10 +3,13 @@
 The public functions are methods of `WordVectors`.
 """
 
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 import numpy as np
 
@@ -56,8 +59,7 @@ def evaluate_pairs(
     for instance.
     """
     pairs = evaluation_files.read_pairs(path, encoding)
-    rows = _Lookup(vectors, max_words, ignore_case).table(pair[:2] for pair in pairs)
-    known = _covered(rows, path)
+    rows, known = _Lookup(vectors, max_words, ignore_case).table([pair[:2] for pair in pairs], path)
     cosines = _cosines(*vectors.matrix[rows[known].T])
     return _correlate(cosines, np.array([pair[2] for pair in pairs])[known], len(pairs), path)
 
@@ -81,7 +83,7 @@ def evaluate_pairs_in_context(
     context_weight = check_real("context_weight", context_weight, 0)
     pairs = evaluation_files.read_pairs_in_context(path, encoding)
     lookup = _Lookup(vectors, max_words, ignore_case)
-    known = _covered(lookup.table((a.word, b.word) for a, b, _ in pairs), path)
+    _, known = lookup.table([(a.word, b.word) for a, b, _ in pairs], path)
     rarity = _rarity(vectors)
 
     def in_context(occurrence: evaluation_files.Occurrence) -> np.ndarray:
@@ -113,8 +115,7 @@ def evaluate_analogies(
     multiply = check_choice("method", method, ("add", "mul")) == "mul"
     sections = evaluation_files.read_analogies(path, encoding)
     lookup = _Lookup(vectors, max_words, ignore_case)
-    rows = lookup.table(question for section in sections.values() for question in section)
-    known = _covered(rows, path)
+    rows, known = lookup.table(list(chain.from_iterable(sections.values())), path)
     asked, expected = rows[known, :3], rows[known, 3]
     spelling = lookup.first_spellings()
     n_excluded = int(np.bincount(spelling)[asked].sum(axis=1).max())
@@ -145,9 +146,8 @@ def evaluate_synonyms(
     """
     questions = evaluation_files.read_synonyms(path, encoding)
     width = max(map(len, questions))
-    padded = (question + question[-1:] * (width - len(question)) for question in questions)
-    rows = _Lookup(vectors, max_words, ignore_case).table(padded)
-    known = _covered(rows, path)
+    padded = [question + question[-1:] * (width - len(question)) for question in questions]
+    rows, known = _Lookup(vectors, max_words, ignore_case).table(padded, path)
     cosines = _cosines(vectors.matrix[rows[known, :1]], vectors.matrix[rows[known, 1:]])
     return _accuracy((cosines[:, :1] > cosines[:, 1:]).all(axis=1), known)
 
@@ -157,7 +157,7 @@ class _Lookup:
 
     def __init__(self, vectors: "WordVectors", max_words: int | None, ignore_case: bool) -> None:
         limit = None if max_words is None else check_int("max_words", max_words)
-        self._fold = str.casefold if check_bool("ignore_case", ignore_case) else str
+        self._ignore_case = check_bool("ignore_case", ignore_case)
         self._preparation = vectors.preparation
         self._keys = list(map(self._fold, vectors.words[:limit]))
         self._rows = dict(zip(self._keys[::-1], range(len(self._keys))[::-1], strict=True))
@@ -167,20 +167,26 @@ class _Lookup:
             word = as_trained(word, self._preparation)
         return self._rows.get(self._fold(word), -1)
 
-    def table(self, items: Iterable[Iterable[str]]) -> np.ndarray:
-        row = cache(self.row)
-        return np.array([list(map(row, words)) for words in items], np.int64, ndmin=2)
+    def table(
+        self, items: Sequence[Sequence[str]], path: PathLike
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of each item's words, and whether they are all known."""
+        rows = np.fromiter(map(cache(self.row), chain.from_iterable(items)), np.int64)
+        rows = rows.reshape(len(items), -1)
+        known = (rows >= 0).all(axis=1)
+        if not known.any():
+            raise ValueError(
+                f"{path} has no item whose words are all known, so there is no score; the first "
+                f"was read as the words {reprlib.repr(items[0])}"
+            )
+        return rows, known
 
     def first_spellings(self) -> np.ndarray:
         """For each row, the first row that holds the same word."""
         return np.array(list(map(self._rows.__getitem__, self._keys)))
 
-
-def _covered(rows: np.ndarray, path: PathLike) -> np.ndarray:
-    known = (rows >= 0).all(axis=1)
-    if rows.size == 0 or not known.any():
-        raise ValueError(f"{path} has no item whose words are all known, so there is no score")
-    return known
+    def _fold(self, word: str) -> str:
+        return normalize("NFC", word.casefold() if self._ignore_case else word)
 
 
 def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:

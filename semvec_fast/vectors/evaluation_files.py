@@ -12,6 +12,7 @@ from semvec_fast._core.files import PathLike, read_bytes
 Row = tuple[int, list[str]]  # a line's number and its fields
 _SEPARATORS = "\t;|,"
 _MARKED = re.compile(r"(.*?)<b>(.*?)</b>(.*)", re.IGNORECASE)
+_NOT_A_HEADING = re.compile(r"^(|nan|inf|n/?a|null|none)$|^[\W\d]|\d[.,]\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def read_analogies(path: PathLike, encoding: str) -> dict[str, list[list[str]]]:
             sections.setdefault(name, []).append(fields)
         else:
             raise _bad_line(path, line, fields, "four words, or ': section name'")
+    if not sections:
+        raise ValueError(f"{path} holds nothing to evaluate on")
     return sections
 
 
@@ -88,14 +91,14 @@ def guess_task(path: PathLike, encoding: str) -> str | None:
 
 
 def _read_rows(path: PathLike, encoding: str) -> list[Row]:
-    """The rows that are not blank or comments, without a leading column of row numbers."""
+    """The rows that are not blank or comments, without empty columns or row numbers."""
     with read_bytes(path) as file:
         content = file.read()
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         number = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {number}, is not {encoding}; give its encoding") from None
+        raise ValueError(f"{path}, line {number}, is not {encoding}; save it as UTF-8") from None
     lines = {
         number: line.rstrip("\n")
         for number, line in enumerate(io.StringIO(text, newline=None), 1)
@@ -106,6 +109,9 @@ def _read_rows(path: PathLike, encoding: str) -> list[Row]:
         None,
     )
     rows = [(number, _split(line, separator)) for number, line in lines.items()]
+    filled = sorted({at for _, fields in rows for at, field in enumerate(fields) if field})
+    if filled != list(range(len(filled))):
+        rows = [(n, [fields[at] for at in filled if at < len(fields)]) for n, fields in rows]
     if 2 * sum(len(fields) > 3 and fields[0].isdecimal() for _, fields in rows) > len(rows):
         rows = [(number, fields[1:]) for number, fields in rows]
     if not (rows := [row for row in rows if row[1]]):
@@ -129,13 +135,15 @@ def _split(line: str, separator: str | None) -> list[str]:
 def _rated_rows(
     path: PathLike, rows: list[Row], column: int, expected: str
 ) -> list[tuple[list[str], float]]:
-    """Rows with a number in `column`. Only a title and a header, above them, may lack one."""
-    rated = []
+    """Rows with a number in `column`. Only titles and headers, above them, may lack one."""
+    rated: list[tuple[list[str], float]] = []
     for line, fields in rows:
-        rating = _number(fields[column]) if column < len(fields) else None
-        if rating is not None:
+        cell = fields[column] if column < len(fields) else ""
+        if (rating := _number(cell)) is not None:
             rated.append((fields, rating))
-        elif rated or line == rows[-1][0]:
+            continue
+        is_damaged_pair = len(fields) > 1 and fields[0] and _NOT_A_HEADING.search(cell)
+        if rated or is_damaged_pair or line == rows[-1][0]:
             raise _bad_line(path, line, fields, expected)
     return rated
 

@@ -23,7 +23,7 @@ from semvec_fast._kernels.vector_parsing import PADDING, parse_binary, parse_tex
 _CHUNK = 2**20
 _LONGEST_ROW = 2**26  # bytes; without a bound, a file of another kind would be read whole
 _HEADER = re.compile(rb"\s*(-?\d{1,30})[ \t]+(-?\d{1,30})[ \t\r]*(?:\n|\Z)")
-_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_NOT_TEXT = re.compile(r"[\0-\x08\x0e-\x1f\ufffd]")
 _OTHER_KINDS = {
     b"PK\x03\x04": "a zip file; unpack it or, if `save` wrote it, open it with semvec_fast.load",
     b"\xba\x16\x4f\x2f": "a fastText model; read the .vec file that comes with it",
@@ -94,8 +94,8 @@ class VectorReader:
             raise ValueError(f"{self.path} has an absurd header: {n_rows} words, {dim} dimensions")
         binary = self.binary
         if binary is None:
-            is_text = all(widths) or widths[0] >= dim
-            binary = not is_text and (_CONTROL_BYTE.search(head) is not None or not head.isascii())
+            has_rows = all(widths) or widths[0] >= dim
+            binary = not has_rows and bool(_NOT_TEXT.search(head.decode(errors="replace")))
         return _Layout(n_rows, dim, binary, header.end())
 
     def _allocate(self, layout: _Layout, n_rows: int, file: BinaryIO) -> np.ndarray:
@@ -155,6 +155,8 @@ class VectorReader:
                 f"{reprlib.repr(error.object)} is not {self.encoding}; give the file's encoding, "
                 "or errors='replace' to go on"
             ) from None
+        except LookupError as error:
+            raise ValueError(f"check encoding and errors: {error}") from None
 
     def _without_repeats(
         self, words: list[str], matrix: np.ndarray

@@ -1,12 +1,14 @@
 """Writes word2vec's text and binary formats."""
 
+import gzip
 import re
 import reprlib
+from pathlib import Path
 
 import numpy as np
 
 from semvec_fast._core.arrays import all_finite
-from semvec_fast._core.files import PathLike, write_bytes
+from semvec_fast._core.files import PathLike, replace_file, write_bytes
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.vector_printing import print_rows
@@ -24,22 +26,28 @@ def write_vectors(
     progress: bool | None,
 ) -> None:
     size = 1 + _VALUES_PER_TASK // matrix.shape[1]
+    # A gzip file may be a series of members, so threads can compress their own rows. Higher
+    # levels take many times longer on digits, and gain about a tenth.
+    is_gzip = Path(path).suffix.lower() == ".gz"
 
-    def encode(start: int) -> np.ndarray:
+    def packed(data: bytes | memoryview) -> bytes | memoryview:
+        return gzip.compress(data, 1, mtime=0) if is_gzip else data
+
+    def encode(start: int) -> bytes | memoryview:
         rows = matrix[start : start + size]
         if not all_finite(rows):
             raise ValueError("the vectors hold NaN or infinity; they were changed or are damaged")
-        return print_rows(_joined(words[start : start + size]), rows, binary)
+        return packed(print_rows(_joined(words[start : start + size]), rows, binary).data)
 
     with (
-        write_bytes(path) as file,
+        (replace_file if is_gzip else write_bytes)(path) as file,
         Workers(n_threads) as workers,
         Progress("Writing vectors", len(words), "words", progress) as bar,
     ):
-        file.write(b"%d %d\n" % matrix.shape)
+        file.write(packed(b"%d %d\n" % matrix.shape))
         starts = range(0, len(words), size)
         for start, block in zip(starts, workers.stream(encode, starts), strict=True):
-            file.write(block.data)
+            file.write(block)
             bar.advance(min(size, len(words) - start))
 
 

@@ -80,6 +80,7 @@ def test_analogies_by_multiplication_follow_the_single_query(file):
     "text",
     [
         PAIRS,
+        PAIRS.replace("\t", "\t\t"),
         PAIRS.replace("\t", " ").upper(),
         "\ufeff" + PAIRS.replace("\t", ",").replace("\n", "\r\n"),
         PAIRS.replace("\t", ";").replace(".", ",").replace("\n", ";;\r;;\r"),
@@ -93,6 +94,11 @@ def test_analogies_by_multiplication_follow_the_single_query(file):
 def test_pairs_in_every_layout(vectors, file, text):
     result = vectors.evaluate_pairs(file(text))
     assert (result.score, result.n_covered, result.n_total) == (pytest.approx(0.5), 3, 4)
+
+
+def test_decomposed_letters_match_composed_ones(vectors, file):
+    accented = sv.WordVectors([word.replace("a", "á") for word in vectors], vectors.matrix)
+    assert accented.evaluate_pairs(file(PAIRS.replace("a", "a\u0301"))).n_covered == 3
 
 
 def test_words_are_stemmed_as_in_training(vectors, file):
@@ -141,12 +147,13 @@ def test_context_tells_the_senses_of_a_word_apart(vectors, file):
         ("pairs", "\n# nothing\n", "nothing to evaluate"),
         ("pairs", PAIRS + "cat\tdog\tnan\n", "line 5"),
         ("pairs", "a\tb\tscore\ncat\tdog\tn/a\n" + PAIRS, "line 2"),
+        ("pairs", "cat\tdog\t\n" + PAIRS, "line 1"),
         ("pairs", "cat dog car\n", "two words and a rating"),
         ("pairs", "x y 1\n", "no item whose words are all known"),
         ("pairs", "cat dog 1\ncat car 1\n", "no correlation"),
         ("pairs", PAIRS + "café\tdog\t1\n", "line 5.*not utf-8"),
         ("analogies", ": section\ncat dog car\n", "line 2"),
-        ("analogies", ": section\n", "no item"),
+        ("analogies", ": section\n", "nothing to evaluate"),
         ("synonyms", PAIRS, "line 1"),
         ("pairs_in_context", "1\tcat\tn\tdog\tn\ta cat\ta dog\t5\n", "<b>"),
     ],

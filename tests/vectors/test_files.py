@@ -1,6 +1,7 @@
 import gzip
 import struct
 import tracemalloc
+from itertools import chain, product
 
 import numpy as np
 import pytest
@@ -81,9 +82,8 @@ def test_every_number_format_is_read_as_python_reads_it(form):
     np.testing.assert_array_equal(matrix, reference.parse_text(text, 30)[1])
 
 
-@given(st.lists(st.text("0123456789.-+eE:", min_size=1, max_size=6), min_size=30))
-def test_exactly_the_finite_numbers_are_accepted(fields):
-    for field in fields:
+def test_exactly_the_finite_numbers_are_accepted():
+    for field in map("".join, chain(*(product("09.-+e:", repeat=n) for n in range(1, 6)))):
         _, matrix, _, failed = parse_text(f"w {field}".encode() + PADDING, 1, 1)
         valid = reading._is_number(field.encode()) and abs(float(field)) < 3.4028235e38
         assert failed != valid
