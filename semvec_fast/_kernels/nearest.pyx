@@ -57,8 +57,8 @@ cdef inline void scan_four(
         values = vload(rows[r] + dim - LANES) * unseen
         dot[r], square[r] = values * vload(cue + dim - LANES), values * values
     while d + LANES <= dim:
-        prefetch(rows[0] + AHEAD + 4 * d)
-        prefetch(rows[0] + AHEAD + 4 * d + 2 * LANES)
+        for r in range((4 * LANES + 15) // 16):  # as many cache lines as this step reads
+            prefetch(rows[0] + AHEAD + 4 * d + 16 * r)
         for r in range(4):
             values = vload(rows[r] + d)
             dot[r] += values * vload(cue + d)

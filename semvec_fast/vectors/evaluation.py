@@ -149,7 +149,7 @@ def evaluate_synonyms(
     padded = [question + question[-1:] * (width - len(question)) for question in questions]
     rows, known = _Lookup(vectors, max_words, ignore_case).table(padded, path)
     cosines = _cosines(vectors.matrix[rows[known, :1]], vectors.matrix[rows[known, 1:]])
-    return _accuracy((cosines[:, :1] > cosines[:, 1:]).all(axis=1), known)
+    return _accuracy(cosines[:, 0] > cosines[:, 1:].max(axis=1), known)
 
 
 class _Lookup:
@@ -173,7 +173,7 @@ class _Lookup:
         """The rows of each item's words, and whether they are all known."""
         rows = np.fromiter(map(cache(self.row), chain.from_iterable(items)), np.int64)
         rows = rows.reshape(len(items), -1)
-        known = (rows >= 0).all(axis=1)
+        known = rows.min(axis=1) >= 0
         if not known.any():
             raise ValueError(
                 f"{path} has no item whose words are all known, so there is no score; the first "
