@@ -171,15 +171,21 @@ def _tab_records(lines: Iterator[str], number: int, width: int, path: PathLike) 
                     "cell or several rows; if cells are quoted, give the file the ending .csv, "
                     "and if not, remove the header and give it the ending .txt"
                 )
-            # Lines that are whole rows as they stand are never merged.
-            are_rows = all(end.count("\t") == width - 1 for end in (line, taken[-1]))
-            if quoted and not (are_rows and (has_bare_quotes or len(taken) > 1)):
+            if quoted and not _are_plain_rows(taken, len(quoted), width, has_bare_quotes):
                 yield number, quoted
                 number += len(taken) - 1
                 continue
             put_back += reversed(taken[1:])
         has_bare_quotes = has_bare_quotes or '"' in line
         yield number, cells
+
+
+def _are_plain_rows(lines: list[str], n_cells: int, width: int, has_bare_quotes: bool) -> bool:
+    """Whether lines that could be one quoted row of `n_cells` fit better as they stand."""
+    are_whole = lines[0].count("\t") == lines[-1].count("\t") == width - 1
+    if len(lines) == 1:
+        return are_whole and (has_bare_quotes or n_cells != width)
+    return are_whole or (n_cells != width and "\t" in lines[0] and "\t" in lines[-1])
 
 
 def _try_quoted(lines: Iterator[str]) -> tuple[list[str], list[str] | None]:

@@ -94,6 +94,11 @@ def test_unquoted_tsv_keeps_rows_and_quotes(read, texts, layout):
     assert read("\n".join(lines), "a.tsv") == texts
 
 
+def test_quotes_do_not_join_cells_or_short_rows(read):
+    content = 'id\tanswer\tsize\n1\t"big\t5"\n2\t"opens\n3\tcloses"\n'
+    assert read(content, "a.tsv") == ['"big', '"opens', 'closes"']
+
+
 @given(st.lists(st.text('ab "', max_size=6), max_size=8))
 def test_unquoted_tsv_never_merges_rows(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "unquoted.tsv"
