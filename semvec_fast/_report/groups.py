@@ -20,6 +20,7 @@ class Groups:
     name: str
     labels: list[str]
     of_document: np.ndarray  # a position in `labels`
+    cells: Sequence[str] = ()  # each document's own value
 
 
 def make_groups(name: str, values: Sequence[Any]) -> Groups:
@@ -35,7 +36,9 @@ def make_groups(name: str, values: Sequence[Any]) -> Groups:
     if counts.total() < len(cells):
         label_of[""] = _BLANK
     places = {label: i for i, label in enumerate(dict.fromkeys(label_of.values()))}
-    return Groups(name, list(places), np.array([places[label_of[cell]] for cell in cells], int))
+    return Groups(
+        name, list(places), np.array([places[label_of[cell]] for cell in cells], int), cells
+    )
 
 
 def _as_cell(value: Any) -> str:

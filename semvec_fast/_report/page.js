@@ -82,7 +82,7 @@ function topicView(topic) {
       card("Typical documents",
         topic.documents.map((shown) => documentView(shown, topic)),
         note(topic.documents.length
-          ? "Shaded words belong to this topic. Underlined words lead to another."
+          ? "Shaded words belong to this topic: the darker, the more particular to it. Underlined words lead to another topic."
           : "No document holds any of the model's words."))));
 }
 
@@ -115,8 +115,13 @@ function relatedCard(topic) {
 }
 
 function documentView(shown, topic) {
-  const words = shown.parts.map(([text, number]) => number === undefined ? text
-    : link(topics[number], { class: number === topic.number ? "own" : "", title: describe(topics[number]), tabindex: -1 }, text));
+  const words = shown.parts.map(([text, number, tenths]) => number === undefined ? text
+    : link(topics[number], {
+      class: number === topic.number ? "own" : "",
+      style: `${topics[number].colour};--strength:${tenths / 10}`,
+      title: describe(topics[number]),
+      tabindex: -1,
+    }, text));
   const mix = shown.mix.map(([number, share]) => link(topics[number], {
     style: `${topics[number].colour};width:${100 * share}%`,
     title: `${percent(share)} ${describe(topics[number])}`,

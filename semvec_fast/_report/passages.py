@@ -12,7 +12,7 @@ from semvec_fast.topics.base import TopicModel
 
 _PASSAGE = re.compile(r"(?s).{1,480}(?:\Z|(?<=\s))|.{480}")  # ends between words if it can
 _LONGEST_PHRASE = 6
-Parts = list[list[Any]]  # [text], or [text, topic] for a word of the model
+Parts = list[list[Any]]  # [text], or for a word of the model [text, topic, p(topic|word) in tenths]
 
 
 def coloured_passages(
@@ -36,8 +36,10 @@ def coloured_passages(
         ]
         spans = list(_known_spans(tokens, index, longest))
         # p(topic | word, document) is proportional to p(word | topic) p(topic | document).
-        weights = model._word_weights[[word for _, _, word in spans], : len(mixture)] * mixture
-        coloured.append(_cut(passage, spans, weights.argmax(axis=1).tolist()))
+        ids = np.array([word for _, _, word in spans], int)
+        best = (model._word_weights[ids, : len(mixture)] * mixture).argmax(axis=1)
+        tenths = np.rint(10 * model.word_topic_[ids, best]).astype(int)
+        coloured.append(_cut(passage, spans, np.column_stack([best, tenths]).tolist()))
     return coloured
 
 
@@ -84,10 +86,10 @@ def _known_spans(
                 break
 
 
-def _cut(passage: str, spans: list[tuple[int, int, int]], topics: list[int]) -> Parts:
+def _cut(passage: str, spans: list[tuple[int, int, int]], colours: list[list[int]]) -> Parts:
     parts: Parts = []
     done = 0
-    for (start, end, _), topic in zip(spans, topics, strict=True):
-        parts += [[passage[done:start]], [passage[start:end], topic]]
+    for (start, end, _), colour in zip(spans, colours, strict=True):
+        parts += [[passage[done:start]], [passage[start:end], *colour]]
         done = end
     return [*parts, [passage[done:]]]

@@ -32,9 +32,8 @@ class Documents:
 
     def label(self, number: int) -> str:
         name = f"Document {number}" if self.labels is None else str(self.labels[number])[:200]
-        if self.groups is None:
-            return name
-        return f"{name} · {self.groups.labels[self.groups.of_document[number]]}"
+        value = self.groups.cells[number][:200] if self.groups else ""
+        return f"{name} · {value}" if value else name
 
 
 def summarise(model: TopicModel, documents: Documents, notes: list[str]) -> dict[str, Any]:
@@ -70,7 +69,7 @@ def summarise(model: TopicModel, documents: Documents, notes: list[str]) -> dict
         "groups": documents.groups
         and {
             "name": groups.name,
-            "labels": groups.labels,
+            "labels": [label[:200] for label in groups.labels],
             "sizes": np.bincount(groups.of_document).tolist(),
             "shares": _rounded(tokens / tokens.sum(axis=1, keepdims=True).clip(min=1e-9)),
         },

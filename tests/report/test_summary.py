@@ -78,14 +78,14 @@ def test_words_take_their_own_topic_and_keep_their_spelling(model, topic_of):
     [parts] = coloured_passages(model, [text], [0], np.full((1, 3), 1 / 3))
     assert text_of(parts) == text
     expected = {"APPLE's": "fruit", "iron": "metal", "wren": "bird"}
-    assert dict(p for p in parts if len(p) == 2) == {w: topic_of[t] for w, t in expected.items()}
+    assert [p for p in parts if p[1:]] == [[w, topic_of[t], 10] for w, t in expected.items()]
 
 
 def test_stems_marks_and_ideographs_are_coloured():
     texts = ["running cafés हिन्दी 北京"] * 3
     model = fit(texts, 2, prune=False, tokenizer=sv.Tokenizer(stemmer="english"))
     [parts] = coloured_passages(model, ["Runs cafe\u0301 हिन्दी 北京人"], [0], np.ones((1, 2)))
-    assert [p[0] for p in parts if len(p) == 2] == ["Runs", "cafe\u0301", "हिन्दी", "北", "京"]
+    assert [p[0] for p in parts if p[1:]] == ["Runs", "cafe\u0301", "हिन्दी", "北", "京"]
 
 
 def test_a_long_document_is_quoted_where_the_topic_is(model, topic_of):
