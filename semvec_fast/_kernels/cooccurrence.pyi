@@ -1,0 +1,30 @@
+import numpy as np
+
+MARGIN: int
+SPARE_COLUMNS: int
+
+class Scratch:
+    def __init__(self, n_columns: int, span: int = 0) -> None: ...
+
+def count_windows(
+    sequence: np.ndarray,
+    positions: np.ndarray,
+    left: int,
+    right: int,
+    weights: np.ndarray,
+    whole: bool,
+    scratch: Scratch,
+    sums: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> int: ...
+def add_rows(
+    sources: list[tuple[np.ndarray, ...]],
+    scratch: Scratch,
+    sums: np.ndarray,
+    lengths: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> int: ...

@@ -1,0 +1,137 @@
+"""Pointwise mutual information of the observed pairs in a table of counts."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from semvec_fast._core.checks import check_real
+from semvec_fast._core.files import PathLike
+from semvec_fast._core.matrices import as_csr
+from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
+from semvec_fast._kernels import association as kernel
+from semvec_fast._kernels.primitives import LANES
+from semvec_fast.counts._storage import RowBlock, Storage, is_mapped
+
+MEASURES = ("pmi", "ppmi", "npmi")
+ENTRIES_PER_TASK = 1 << 19
+
+
+def ppmi(
+    matrix: Any,
+    *,
+    smoothing: float = 1.0,
+    shift: float = 1.0,
+    folder: PathLike | None = None,
+    n_jobs: int | None = None,
+) -> sparse.csr_matrix:
+    """The positive entries of `pmi`: max(PMI - ln shift, 0), as float32 CSR."""
+    return _score(matrix, "ppmi", smoothing, shift, folder, n_jobs)
+
+
+def pmi(
+    matrix: Any,
+    *,
+    smoothing: float = 1.0,
+    shift: float = 1.0,
+    folder: PathLike | None = None,
+    n_jobs: int | None = None,
+) -> sparse.csr_matrix:
+    """ln(P(row, column) / (P(row) P(column))) - ln shift for each observed pair, as float32 CSR.
+
+    P(column) is in proportion to the column's sum to the power `smoothing`; 0.75 lowers the scores
+    of rare contexts. The result for a memory-mapped matrix is mapped too, from unnamed files in
+    `folder` (by default the temporary folder).
+    """
+    return _score(matrix, "pmi", smoothing, shift, folder, n_jobs)
+
+
+def npmi(
+    matrix: Any, *, folder: PathLike | None = None, n_jobs: int | None = None
+) -> sparse.csr_matrix:
+    """`pmi` divided by -ln P(row, column), so between -1 and 1, for each observed pair."""
+    return _score(matrix, "npmi", 1.0, 1.0, folder, n_jobs)
+
+
+def _score(
+    matrix: Any, measure: str, smoothing: Any, shift: Any, folder: Any, n_jobs: Any
+) -> sparse.csr_matrix:
+    counts = as_csr(matrix, "matrix")
+    storage = replace(Storage.checked(None, folder), always_on_disk=is_mapped(counts.data))
+    with Workers(resolve_n_jobs(n_jobs)) as workers:
+        return Association(counts, workers, smoothing, shift).score(measure, storage, workers)
+
+
+class Association:
+    """The margins of a checked CSR matrix, from which any of its rows can be scored."""
+
+    def __init__(
+        self,
+        counts: sparse.csr_matrix,
+        workers: Workers,
+        smoothing: float = 1.0,
+        shift: float = 1.0,
+    ) -> None:
+        smoothing = check_real("smoothing", smoothing, 0, 1)
+        shift = check_real("shift", shift, above=0)
+        self.counts = counts
+        row_sums, column_sums = self._margins(workers)
+        with np.errstate(over="ignore"):
+            self.total = float(row_sums.sum())
+            contexts = column_sums**smoothing * (column_sums > 0)
+            self.row_factors = _reciprocal(row_sums * shift)
+            self.column_factors = _reciprocal(contexts / (contexts.sum() or 1))
+        if not math.isfinite(self.total):
+            raise ValueError("the sum of matrix overflows; scale it down")
+
+    def score(self, measure: str, storage: Storage, workers: Workers) -> sparse.csr_matrix:
+        ranges = split_rows(self.counts.indptr, ENTRIES_PER_TASK)
+        blocks = workers.stream(lambda rows: self.score_rows(*rows, measure), ranges)
+        return storage.assemble(blocks, self.counts.shape[1], np.float32, self.counts.nnz, workers)
+
+    def score_rows(self, start: int, stop: int, measure: str) -> RowBlock:
+        offsets, columns, counts = self._rows(start, stop)
+        lengths = np.empty(stop - start, np.int64)
+        kept = np.empty(len(columns) + LANES, np.int32)
+        scores = np.empty(len(kept), np.float32)
+        factors = self.row_factors[start:stop], self.column_factors
+        least_ratio = 1 + 2**-24 if measure == "ppmi" else 0  # above 1 once rounded to float32
+        total = self.total if measure == "npmi" else 0
+        if not kernel.score_pairs(
+            offsets, columns, counts, *factors, least_ratio, total, lengths, kept, scores
+        ):
+            raise ValueError("matrix and shift give a PMI beyond ±85; are these counts?")
+        return RowBlock(lengths, kept[: lengths.sum()], scores[: lengths.sum()])
+
+    def _margins(self, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+        """The parts do not depend on the number of threads, so neither does the rounding."""
+        n_rows, n_columns = self.counts.shape
+        row_sums, column_sums = np.zeros(n_rows), np.zeros(n_columns)
+
+        def add(rows: tuple[int, int]) -> np.ndarray:
+            part = np.zeros(n_columns)
+            if not kernel.add_margins(*self._rows(*rows), row_sums[slice(*rows)], part):
+                raise ValueError("matrix has negative entries; PMI is defined for counts only")
+            return part
+
+        ranges = split_rows(self.counts.indptr, max(ENTRIES_PER_TASK, 8 * n_columns))
+        with np.errstate(over="ignore"):
+            for part in workers.stream(add, ranges):
+                column_sums += part
+        return row_sums, column_sums
+
+    def _rows(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Offsets, columns and counts in the kernels' types, converted only a block at a time."""
+        offsets = self.counts.indptr[start : stop + 1].astype(np.int64)
+        entries = slice(offsets[0], offsets[-1])
+        counts = self.counts.data[entries]
+        if counts.dtype not in (np.int32, np.int64, np.float32):
+            counts = counts.astype(np.float64, copy=False)
+        columns = self.counts.indices[entries].astype(np.int32, copy=False)
+        return offsets - offsets[0], columns, counts
+
+
+def _reciprocal(values: np.ndarray) -> np.ndarray:
+    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
