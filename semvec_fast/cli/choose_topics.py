@@ -13,6 +13,7 @@ from semvec_fast.cli._arguments import (
 )
 from semvec_fast.cli._topic_input import (
     add_preparation_arguments,
+    errors_in_command_terms,
     limit_words,
     prepare,
     tell,
@@ -50,16 +51,18 @@ def run(arguments: argparse.Namespace) -> None:
             raise ValueError(f"-o names the plot, so {plot} must end in {', '.join(_PICTURES)}")
         check_output(plot, arguments.corpus)
         import_optional("matplotlib", "The plot", "matplotlib").use("agg")
-    comparison = compare_topic_counts(
-        limit_words(arguments, prepare(arguments)),
-        arguments.topics,
-        n_seeds=arguments.runs,
-        n_iter=arguments.sweeps,
-        prune=not arguments.keep_all_words,
-        random_state=arguments.seed,
-        n_jobs=arguments.threads,
-        progress=show_progress(arguments),
-    )
+    corpus = limit_words(arguments, prepare(arguments))
+    with errors_in_command_terms():
+        comparison = compare_topic_counts(
+            corpus,
+            arguments.topics,
+            n_seeds=arguments.runs,
+            n_iter=arguments.sweeps,
+            prune=not arguments.keep_all_words,
+            random_state=arguments.seed,
+            n_jobs=arguments.threads,
+            progress=show_progress(arguments),
+        )
     print(comparison)
     tell(arguments, "Lower perplexity is better, and higher coherence and stability are.")
     if plot:

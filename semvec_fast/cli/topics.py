@@ -20,6 +20,7 @@ from semvec_fast.cli._topic_input import (
     MODEL_NAME,
     Columns,
     add_preparation_arguments,
+    errors_in_command_terms,
     limit_words,
     prepare,
     read_columns,
@@ -145,7 +146,9 @@ def _fit(arguments: argparse.Namespace, corpus: Corpus) -> tuple[LDA, list[str]]
         random_state=arguments.seed,
         n_jobs=arguments.threads,
         progress=show_progress(arguments),
-    ).fit(limit_words(arguments, corpus))
+    )
+    with errors_in_command_terms():
+        model.fit(limit_words(arguments, corpus))
     notes = preparation_notes(model, corpus)
     if arguments.stop_words:
         notes.append(f"Removed the words in {arguments.stop_words.name}.")

@@ -107,6 +107,8 @@ def test_other_languages_lose_their_function_words(semvec):
         (f"{FIT} --by theme", "name a folder"),
         (f"{FIT} -o answers.csv", "is a file"),
         (f"{FIT} --min-df 1000", "leave no words"),
+        (f"{FIT} --topics 70000", "--topics must be at most"),
+        (f"{FIT} --seed-words a=kiwi", "'kiwi' is not in the input"),
         (f"{FIT} --stem klingon", "klingon"),
         (f"{FIT} --encoding ascii", "--encoding"),
         ("apply answers.csv answers.csv", "answers.csv"),
