@@ -127,24 +127,22 @@ def add_gram_product(
     floating[:, ::1] out,
 ):
     """out += A'(A block) for the sparse rows A, which are read once."""
-    cdef int64_t row, entry, start, stop, last = columns.shape[0] - 1
-    cdef floating[WIDTH] even, odd
+    cdef int64_t row, entry, start, stop, ahead, coming
+    cdef const floating* source = &block[0, 0]
+    cdef floating* target = &out[0, 0]
+    cdef floating[WIDTH] total
     with nogil:
         for row in range(offsets.shape[0] - 1):
             start, stop = offsets[row], offsets[row + 1]
-            clear(even)
-            clear(odd)
-            for entry in range(start, stop - 1, 2):
-                prefetch(&block[columns[min(entry + AHEAD, last)], 0])
-                prefetch(&block[columns[min(entry + AHEAD + 1, last)], 0])
-                add_scaled(even, values[entry], &block[columns[entry], 0])
-                add_scaled(odd, values[entry + 1], &block[columns[entry + 1], 0])
-            if (stop - start) & 1:
-                add_scaled(even, values[stop - 1], &block[columns[stop - 1], 0])
-            add_scaled(even, <floating>1, odd)
+            ahead = min(<int64_t>AHEAD, columns.shape[0] - stop)
+            clear(total)
             for entry in range(start, stop):
-                prefetch(&out[columns[min(entry + AHEAD, last)], 0])
-                add_scaled(&out[columns[entry], 0], values[entry], even)
+                coming = <int64_t>columns[entry + ahead] * WIDTH
+                prefetch(source + coming)
+                prefetch(target + coming)
+                add_scaled(total, values[entry], source + <int64_t>columns[entry] * WIDTH)
+            for entry in range(start, stop):
+                add_scaled(target + <int64_t>columns[entry] * WIDTH, values[entry], total)
 
 
 def sparse_product(

@@ -69,7 +69,7 @@ def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
     n_parts = max(1, min(workers.n_threads, work // MIN_TASK, len(values) // n_columns))
     n_rounds = work // (n_parts * MAX_TASK) + 1
     ranges = split_rows(offsets, len(values) // (n_parts * n_rounds) + 1)
-    parts = aligned_zeros((n_parts, n_columns, BLOCK_WIDTH), values.dtype)
+    spare = aligned_zeros((n_parts - 1, n_columns, BLOCK_WIDTH), values.dtype)
 
     def apply(block: np.ndarray, out: np.ndarray) -> None:
         def add_rows(task: tuple[np.ndarray, tuple[int, int]]) -> None:
@@ -78,11 +78,13 @@ def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
 
         def collect(bounds: tuple[int, int]) -> None:
             rows = slice(*bounds)
-            parts[:, rows].sum(axis=0, out=out[rows])
-            parts[:, rows] = 0
+            for part in spare:
+                out[rows] += part[rows]
+                part[rows] = 0
 
+        out[:] = 0
         for first in range(0, len(ranges), n_parts):
-            workers.map(add_rows, zip(parts, ranges[first:], strict=False))
+            workers.map(add_rows, zip([out, *spare], ranges[first:], strict=False))
         workers.map(collect, _even_ranges(n_columns, n_parts))
 
     return apply
