@@ -72,7 +72,7 @@ def check_seed(random_state: Any) -> int:
 
 def check_memory(n_bytes: float, purpose: str, remedy: str) -> None:
     """Refuses, before anything is allocated, a request that could never fit."""
-    limit = memory_limit()
+    limit = memory_limit() if n_bytes > 2**26 else math.inf  # looking it up outlasts a small job
     if n_bytes > limit:
         raise MemoryError(
             f"{purpose} would need {n_bytes / 1e9:,.1f} GB, and this process may use "

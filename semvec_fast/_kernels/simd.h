@@ -31,11 +31,13 @@
 #ifdef __GNUC__
 #define PRIMITIVE static inline __attribute__((always_inline))
 #define prefetch(address) __builtin_prefetch(address)
+#define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define lowest_bit(bits) __builtin_ctzll(bits)
 #define count_bits(bits) __builtin_popcountll(bits)
 #else
 #define PRIMITIVE static inline
 #define prefetch(address) ((void)0)
+#define prefetch_to_write(address) ((void)0)
 PRIMITIVE int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
 PRIMITIVE int lowest_bit(uint64_t bits) { return count_bits(~bits & (bits - 1)); }
 #endif
@@ -72,6 +74,14 @@ PRIMITIVE vf vfrom_int(vi v) { return __builtin_convertvector(v, vf); }
 PRIMITIVE vi vto_int(vf v) { return __builtin_convertvector(v, vi); }
 PRIMITIVE vi vless(vf a, vf b) { return a < b; }
 #endif
+
+PRIMITIVE vf vload_once(const float *p) {
+    vf v = vload(p);
+#if defined(X86) && defined(__x86_64__)
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
 
 PRIMITIVE vf vzero(void) { vf zero = {0}; return zero; }
 PRIMITIVE vf vsplat(float x) { return x - vzero(); }

@@ -13,6 +13,7 @@ cdef extern from "simd.h" nogil:
     vf vzero()
     vf vsplat(float x)
     vf vload(const float* p)  # no alignment is needed
+    vf vload_once(const float* p)  # stays in a register; GCC may load again for each use
     void vstore(float* p, vf v)
     vi visplat(int32_t x)
     vi viload(const int32_t* p)
@@ -40,6 +41,7 @@ cdef extern from "simd.h" nogil:
     int lowest_bit(uint64_t bits)  # bits must not be 0
     int count_bits(uint64_t bits)
     void prefetch(const void* address)
+    void prefetch_to_write(const void* address)  # also takes the line from other cores
 
 
 cdef inline vf vexp(vf x) noexcept nogil:

@@ -1,0 +1,7 @@
+from numpy import ndarray
+
+class Replicas:
+    def __init__(
+        self, weights: ndarray, place: ndarray, copied: ndarray, n_copied: ndarray
+    ) -> None: ...
+    def merge(self, part: int) -> None: ...
