@@ -1,33 +1,52 @@
 """Documents as one flat array of word ids."""
 
-import copy
 import hashlib
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+import json
+import reprlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from numbers import Integral
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from semvec_fast._core.checks import check_int, check_real
-from semvec_fast._core.files import PathLike, read_bytes
-from semvec_fast._core.schema import Array, Words
-from semvec_fast._core.storage import Persistent
+from semvec_fast._core.checks import check_bool, check_int, check_real
+from semvec_fast._core.files import PathLike, check_writable
+from semvec_fast._core.schema import Array, Words, check_fields
+from semvec_fast._core.storage import SAVED_KINDS, Persistent, read_object
+from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
+from semvec_fast._kernels.rows import tally
+from semvec_fast.text import id_arrays
+from semvec_fast.text.batches import text_batches, token_batches
+from semvec_fast.text.encoder import encode
+from semvec_fast.text.file_batches import file_batches
+from semvec_fast.text.id_arrays import ArrayWriter, Encoded
 from semvec_fast.text.preparation import Preparation
-from semvec_fast.text.tokenizer import Tokenizer
+from semvec_fast.text.tokenizer import Tokenizer, as_tokenizer
 
 
 class Corpus(Persistent):
-    """Document i is `ids[offsets[i]:offsets[i + 1]]`, and each id is a position in `words`."""
+    """Tokenised documents, which every model takes. Make one with a `from_` method.
+
+    Document i is `ids[offsets[i]:offsets[i + 1]]`, and each id is a position in `words`.
+    `sentence_offsets` is None, or the like for sentences, some of which may be empty.
+    `corpus[i]` is a list of tokens. A slice, indices or a mask give a Corpus with the same words.
+    """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
-        "words": Words("words"),
         "ids": Array(np.int32, None, below="words"),
         "offsets": Array(np.int64, None),
+        "words": Words("words"),
         "sentence_offsets": Array(np.int64, None, optional=True),
         "preparation": Preparation | None,
     }
+    ids: np.ndarray
+    offsets: np.ndarray
+    words: list[str]
+    sentence_offsets: np.ndarray | None
+    preparation: Preparation | None
+    _n_jobs: int | None = None
 
     def __init__(
         self,
@@ -37,11 +56,10 @@ class Corpus(Persistent):
         sentence_offsets: np.ndarray | None = None,
         preparation: Preparation | None = None,
     ) -> None:
-        self.ids = ids
-        self.offsets = offsets
-        self.words = words
-        self.sentence_offsets = sentence_offsets
-        self.preparation = preparation
+        given = (ids, offsets, words, sentence_offsets, preparation)
+        values = dict(zip(self._saved_fields, given, strict=True))
+        check_fields(self._saved_fields, values)
+        self._restore(values)
 
     @classmethod
     def from_texts(
@@ -50,35 +68,19 @@ class Corpus(Persistent):
         tokenizer: Tokenizer | None = None,
         *,
         sentences: bool = False,
+        save_to: PathLike | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Self:
-        if isinstance(texts, str | bytes):
-            raise TypeError("expected an iterable of documents, not one string; pass [text]")
-        tokenizer = copy.copy(tokenizer or Tokenizer())
-        tokenize = tokenizer._compiled()
-        documents, ends = [], [0]
-        for index, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f"document {index} is {text!r}, not a string; drop or fill it")
-            documents.append(tokenize(text))
-            for sentence in re.split(r"(?<=[.!?])\s", text) if sentences else ():
-                ends.append(ends[-1] + len(tokenize(sentence)))
-        corpus = cls.from_tokens(documents)
-        corpus.preparation = Preparation(tokenizer)
-        corpus.sentence_offsets = np.unique(ends) if sentences else None
-        return corpus
+        """Tokenise an iterable or a column of strings, which is read once.
 
-    @classmethod
-    def from_tokens(cls, token_lists: Iterable[Sequence[str]]) -> Self:
-        index: dict[str, int] = {}
-        ids, offsets = [], [0]
-        for number, tokens in enumerate(token_lists):
-            if not isinstance(tokens, list | tuple | np.ndarray):
-                raise TypeError(f"document {number} is {tokens!r}, not a list of tokens")
-            ids += [index.setdefault(token, len(index)) for token in tokens]
-            offsets.append(len(ids))
-        return cls(np.array(ids, np.int32), np.array(offsets, np.int64), list(map(str, index)))
+        `sentences=True` also records where sentences end, so that word windows stop there.
+        With `save_to`, the corpus is written to that file as it is read, and memory-mapped.
+        """
+        preparation = Preparation(as_tokenizer(tokenizer))
+        batches = text_batches(texts, find_cut=preparation.tokenizer._scanner().find_cut)
+        read = partial(preparation.encode, batches, sentences=check_bool("sentences", sentences))
+        return cls._build(read, preparation, save_to, n_jobs, progress)
 
     @classmethod
     def from_file(
@@ -87,29 +89,69 @@ class Corpus(Persistent):
         text_column: str | None = None,
         encoding: str = "utf-8",
         tokenizer: Tokenizer | None = None,
-        **options: Any,
+        *,
+        sentences: bool = False,
+        save_to: PathLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> Self:
-        with read_bytes(path) as file:
-            return cls.from_texts((line.decode(encoding) for line in file), tokenizer, **options)
+        """Tokenise a file with one document per line, a folder of text files, or a table.
+
+        `text_column` names the column of a CSV, TSV, JSON Lines or Parquet file. Text files may end
+        in .gz, .bz2 or .xz. The other options are those of `from_texts`.
+        """
+        if save_to is not None and Path(save_to).resolve() == Path(path).resolve():
+            raise ValueError(f"save_to would replace the text in {path}; name another file")
+        preparation = Preparation(as_tokenizer(tokenizer))
+        batches = file_batches(
+            path, text_column, encoding, preparation.tokenizer._scanner().find_cut
+        )
+        read = partial(preparation.encode, batches, sentences=check_bool("sentences", sentences))
+        return cls._build(read, preparation, save_to, n_jobs, progress)
+
+    @classmethod
+    def from_tokens(
+        cls,
+        token_lists: Iterable[Iterable[str]],
+        *,
+        save_to: PathLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Self:
+        """Take each document's tokens as they are. The options are those of `from_texts`."""
+        read = partial(encode, token_batches(token_lists), None)
+        return cls._build(read, None, save_to, n_jobs, progress)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[list[str]]:
-        return map(self.__getitem__, range(len(self)))
+        return map(self._tokens, range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<Corpus of {len(self):,} documents, {self.n_tokens:,} tokens>"
+        return (
+            f"<Corpus of {len(self):,} documents, {self.n_tokens:,} tokens "
+            f"and {len(self.words):,} words>"
+        )
 
     def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
+            key = key[0]  # as scikit-learn's splitters ask
         if isinstance(key, Integral):
-            row = range(len(self))[int(key)]
-            return [self.words[i] for i in self.ids[self.offsets[row] : self.offsets[row + 1]]]
-        rows = np.arange(len(self))[key]
-        lengths = np.diff(self.offsets)[rows]
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        positions = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return type(self)(self.ids[positions], offsets, self.words, None, self.preparation)
+            if not -len(self) <= int(key) < len(self):
+                raise IndexError(f"there is no document {key} in a corpus of {len(self):,}")
+            return self._tokens(int(key) % len(self))
+        if isinstance(key, slice):
+            return self._derive(
+                id_arrays.take_documents(self._text, np.arange(*key.indices(len(self))))
+            )
+        chosen = np.asarray(key)
+        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "biu"):
+            raise TypeError(
+                f"index a Corpus with a number, a slice, numbers or a mask, not {reprlib.repr(key)}"
+            )
+        rows = np.arange(len(self))[chosen if chosen.size else []]
+        return self._derive(id_arrays.take_documents(self._text, rows))
 
     @property
     def shape(self) -> tuple[int]:
@@ -121,56 +163,127 @@ class Corpus(Persistent):
 
     @cached_property
     def word_counts(self) -> np.ndarray:
-        return np.bincount(self.ids, minlength=len(self.words))
+        """How often each of `words` occurs."""
+        return id_arrays.count_words(self._text, self._n_jobs)
 
     @cached_property
     def document_frequencies(self) -> np.ndarray:
-        return np.bincount(self.count_matrix().indices, minlength=len(self.words))
+        """In how many documents each of `words` occurs."""
+        return id_arrays.count_documents(self._text, self._n_jobs)
+
+    def filter(
+        self,
+        min_count: int = 1,
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_words: int | None = None,
+    ) -> Self:
+        """Every document, without the words that are too rare or too common.
+
+        `min_df` and `max_df` are numbers of documents if whole, and shares if floats. `max_words`
+        then keeps the most frequent. Words are ordered by falling count, and ties by spelling.
+        """
+        kept = self.select_words(min_count, min_df, max_df, max_words)
+        mapping = np.full(len(self.words), -1, np.int32)
+        mapping[kept] = np.arange(len(kept))
+        words = [self.words[i] for i in kept.tolist()]
+        filtered = self._derive(id_arrays.renumber(self._text, mapping, words, self._n_jobs))
+        filtered.word_counts = self.word_counts[kept]
+        return filtered
 
     def select_words(
-        self, min_count: int = 1, min_df: float = 1, max_df: float = 1.0, max_words: Any = None
+        self,
+        min_count: int = 1,
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_words: int | None = None,
     ) -> np.ndarray:
-        """The ids of the words that `filter` keeps: most frequent first, ties by spelling."""
+        """The ids of the words that `filter` keeps, in its order."""
+        low, high = self._n_documents("min_df", min_df), self._n_documents("max_df", max_df)
+        limit = None if max_words is None else check_int("max_words", max_words)
         keep = self.word_counts >= check_int("min_count", min_count)
-        low, high = (
-            check_int(name, df)
-            if isinstance(df, Integral)
-            else check_real(name, df, 0, 1) * len(self)
-            for name, df in (("min_df", min_df), ("max_df", max_df))
-        )
         if low > 1 or high < len(self):
             keep &= (self.document_frequencies >= low) & (self.document_frequencies <= high)
         kept = np.array(sorted(np.flatnonzero(keep).tolist(), key=self.words.__getitem__), np.int64)
-        return kept[np.argsort(-self.word_counts[kept], kind="stable")][:max_words]
-
-    def filter(
-        self, min_count: int = 1, min_df: float = 1, max_df: float = 1.0, max_words: Any = None
-    ) -> Self:
-        kept = self.select_words(min_count, min_df, max_df, max_words)
-        return self.with_vocabulary([self.words[i] for i in kept.tolist()])
+        return kept[np.argsort(-self.word_counts[kept], kind="stable")][:limit]
 
     def with_vocabulary(self, words: Sequence[str]) -> Self:
-        index = {word: i for i, word in enumerate(words)}
-        ids = np.array([index.get(word, -1) for word in self.words], np.int32)[self.ids]
-        moved = np.concatenate([[0], np.cumsum(ids >= 0)])
-        sentences = None if self.sentence_offsets is None else moved[self.sentence_offsets]
-        return type(self)(
-            ids[ids >= 0], moved[self.offsets], list(words), sentences, self.preparation
-        )
+        """The same documents with ids that index `words`. Other tokens are dropped."""
+        if isinstance(words, str):
+            raise TypeError(f"words must be a list of words, not the string {reprlib.repr(words)}")
+        words = words.tolist() if isinstance(words, np.ndarray) else list(words)
+        index = dict(zip(words, range(len(words)), strict=True))
+        if len(index) < len(words):
+            repeated = next(word for i, word in enumerate(words) if index[word] != i)
+            raise ValueError(f"words holds {repeated!r} more than once")
+        mapping = np.array([index.get(word, -1) for word in self.words], np.int32)
+        return self._derive(id_arrays.renumber(self._text, mapping, words, self._n_jobs))
 
     def count_matrix(self, dtype: Any = np.int64, *, n_jobs: int | None = None) -> Any:
-        from scipy import sparse
+        """A CSR matrix with a row for each document and a column for each of `words`."""
+        from semvec_fast._core.matrices import build_csr
 
-        parts = (np.ones(self.n_tokens, dtype), self.ids.copy(), self.offsets.copy())
-        matrix = sparse.csr_matrix(parts, shape=(len(self), len(self.words)))
-        matrix.sum_duplicates()
-        return matrix
+        def count(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            return tally(self.offsets[rows[0] : rows[1] + 1], self.ids)
+
+        offsets, columns, counts = (ArrayWriter(t, None) for t in (np.int64, np.int32, dtype))
+        offsets.write([0])
+        with Workers(resolve_n_jobs(self._n_jobs if n_jobs is None else n_jobs)) as workers:
+            for part in workers.stream(count, split_rows(self.offsets, id_arrays.BLOCK_TOKENS)):
+                offsets.write(part[0][1:] + columns.size)
+                columns.write(part[1])
+                counts.write(part[2])
+        return build_csr(offsets.finish(), columns.finish(), counts.finish(), len(self.words))
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(ascii(self.words).encode())
-        digest.update(self.offsets.data)
-        digest.update(self.ids.data)
+        """A digest of the words, ids and document bounds, which tells one corpus from another."""
+        digest = hashlib.sha256(json.dumps([len(self), self.words]).encode())
+        for array in (self.offsets, self.ids):
+            for block in id_arrays.token_blocks(len(array)):
+                digest.update(array[block].data)
         return digest.hexdigest()
+
+    @property
+    def _text(self) -> Encoded:
+        return Encoded(self.ids, self.offsets, self.words, self.sentence_offsets)
+
+    @classmethod
+    def _build(
+        cls,
+        read: Callable[..., Encoded],
+        preparation: Preparation | None,
+        save_to: PathLike | None,
+        n_jobs: int | None,
+        progress: bool | None,
+    ) -> Self:
+        if save_to is None:
+            return cls._wrap(read(n_jobs=n_jobs, progress=progress), preparation, n_jobs)
+        check_writable(save_to)
+        text = read(folder=Path(save_to).parent, n_jobs=n_jobs, progress=progress)
+        cls._wrap(text, preparation, n_jobs).save(save_to)
+        del text
+        saved = read_object(save_to, SAVED_KINDS.__getitem__, mmap=True, callables={})
+        return cls._wrap(saved._text, preparation, n_jobs)
+
+    @classmethod
+    def _wrap(cls, text: Encoded, preparation: Preparation | None, n_jobs: int | None) -> Self:
+        """Takes arrays that need no checking."""
+        corpus = object.__new__(cls)
+        corpus.ids, corpus.offsets, corpus.words, corpus.sentence_offsets = text
+        corpus.preparation, corpus._n_jobs = preparation, n_jobs
+        return corpus
+
+    def _derive(self, text: Encoded) -> Self:
+        return self._wrap(text, self.preparation, self._n_jobs)
+
+    def _tokens(self, row: int) -> list[str]:
+        ids = self.ids[self.offsets[row] : self.offsets[row + 1]]
+        return list(map(self.words.__getitem__, ids.tolist()))
+
+    def _n_documents(self, name: str, value: float) -> float:
+        if isinstance(value, Integral):
+            return check_int(name, value, 0, 2**63 - 1)
+        return check_real(name, value, 0, 1) * len(self)
 
     def _saved_options(self) -> dict[str, Any]:
         return {}
@@ -178,3 +291,26 @@ class Corpus(Persistent):
     @classmethod
     def _from_options(cls, options: dict[str, Any]) -> Self:
         return cls(np.zeros(0, np.int32), np.zeros(1, np.int64), [])
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        super()._restore(values)
+        for name in ("ids", "offsets", "sentence_offsets"):
+            if values[name] is not None:
+                setattr(self, name, np.require(values[name], requirements=["C", "A"]))
+        for name, bounds in (
+            ("offsets", self.offsets),
+            ("sentence_offsets", self.sentence_offsets),
+        ):
+            if bounds is not None and (
+                not len(bounds)
+                or (bounds[0], bounds[-1]) != (0, self.n_tokens)
+                or np.any(bounds[1:] < bounds[:-1])
+            ):
+                raise ValueError(f"{name} must rise from 0 to the number of tokens")
+        sentences = self.sentence_offsets
+        if sentences is not None and np.any(
+            sentences[sentences.searchsorted(self.offsets)] != self.offsets
+        ):
+            raise ValueError("sentence_offsets must include the end of each document")
+        if len(set(self.words)) < len(self.words):
+            raise ValueError("words must be distinct")

@@ -1,9 +1,10 @@
 """Whatever a model is given as text becomes a `Corpus` here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
+from semvec_fast.text.batches import arrow_column, check_documents, text_batches
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
@@ -17,31 +18,41 @@ def as_corpus(
     progress: bool | None = None,
 ) -> Corpus:
     """The training text: a `Corpus`, strings or token lists. An iterator is read once."""
-    X, is_raw = _inspect(X)
-    if is_raw:
+    X, kind = _inspect(X)
+    if kind != "tokens":
         return Corpus.from_texts(X, tokenizer, n_jobs=n_jobs, progress=progress)
     if tokenizer is not None:
         raise ValueError("a Corpus or token lists keep their own tokens; leave tokenizer out")
-    return X if isinstance(X, Corpus) else Corpus.from_tokens(X)
+    return X if isinstance(X, Corpus) else Corpus.from_tokens(X, n_jobs=n_jobs, progress=progress)
 
 
 def as_prepared_corpus(
     X: Any, preparation: Preparation | None, *, n_jobs: int | None = None
 ) -> Corpus:
     """New text for a fitted model. Strings are prepared as the training text was."""
-    X, is_raw = _inspect(X)
-    if not is_raw:
-        return as_corpus(X)
+    X, kind = _inspect(X)
+    if kind != "strings":
+        return X if isinstance(X, Corpus) else Corpus.from_tokens(X, n_jobs=n_jobs, progress=False)
     if preparation is None:
-        raise TypeError("this model was not fitted on raw text; pass token lists or a Corpus")
-    return Corpus.from_texts(X, preparation.tokenizer, n_jobs=n_jobs)
+        raise TypeError(
+            "this model was fitted without raw text, so it cannot tokenise strings; "
+            "pass token lists or a Corpus"
+        )
+    batches = text_batches(X, find_cut=preparation.tokenizer._scanner().find_cut)
+    return Corpus._wrap(preparation.encode(batches, n_jobs), preparation, n_jobs)
 
 
-def _inspect(X: Any) -> tuple[Any, bool]:
+def _inspect(X: Any) -> tuple[Any, Literal["strings", "tokens", "nothing"]]:
+    """The documents, none of them used up, and what the first one is."""
     if isinstance(X, Corpus):
-        return X, False
-    if isinstance(X, str | bytes) or not isinstance(X, Iterable):
-        raise TypeError("X must be an iterable of documents; for one string, pass [text]")
-    rest = iter(X)
+        return X, "tokens"
+    if type(X) is not list:
+        check_documents(X)
+        if (column := arrow_column(X)) is not None:
+            return (column, "strings") if len(column) else ([], "nothing")
+    rest = iter(X.to_pylist() if hasattr(X, "to_pylist") else X)
     head = list(islice(rest, 1))
-    return chain(head, rest), bool(head) and isinstance(head[0], str)
+    if not head:
+        return head, "nothing"
+    is_text = isinstance(head[0], str | bytes | Mapping) or not isinstance(head[0], Iterable)
+    return chain(head, rest), "strings" if is_text else "tokens"

@@ -1,0 +1,222 @@
+"""Finds sentences and tokens in UTF-8, 64 bytes at a time, and drops the unwanted tokens."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport strchr, strstr
+
+from semvec_fast._kernels.alphabet cimport (
+    ENDS_SENTENCE, HAN, MARK, WORD, Alphabet, entry_at, has, width,
+)
+from semvec_fast._kernels.simd cimport bytes_between, count_bits, lowest_bit
+from semvec_fast._kernels.spans cimport Spans
+from semvec_fast._kernels.table cimport Table
+
+import numpy as np
+
+
+cdef struct Masks:  # one bit for each of 64 bytes
+    uint64_t word
+    uint64_t han
+    uint64_t starts
+    uint64_t ends
+
+
+def split_tokens(Alphabet alphabet not None, Spans documents not None):
+    """Replaces each document's one span with its tokens."""
+    cdef Spans tokens = Spans()
+    cdef Masks masks = Masks(0, 0, 0, 0)
+    cdef int64_t block, bit, n_starts = 0, n_ends = 0, document = 1
+    with nogil:
+        documents.pad()
+        tokens.reserve_spans(documents.n_bytes // 4 + 80)
+        for block in range(0, documents.n_bytes + 1, 64):
+            _classify(alphabet, documents.text + block, &masks)
+            while document < documents.n_spans and documents.starts[document] < block + 64:
+                bit = documents.starts[document] - block
+                tokens.n_spans = n_starts + count_bits(masks.starts & (<uint64_t>1 << bit) - 1)
+                tokens.end_document()
+                document += 1
+            if n_starts > documents.n_bytes // 4:
+                tokens.reserve_spans(n_starts + 80)
+            n_starts += _list_bits(masks.starts, block, tokens.starts + n_starts)
+            n_ends += _list_bits(masks.ends, block, tokens.ends + n_ends)
+        if documents.n_documents:
+            tokens.n_spans = n_starts
+            tokens.end_document()
+        documents.take_spans(tokens)
+
+
+cdef inline int _classify(Alphabet alphabet, const uint8_t* p, Masks* masks) except -1 nogil:
+    """Turns the masks of the 64 bytes before p into those of the 64 bytes from p."""
+    cdef uint64_t word = (
+        bytes_between(p, b"a", b"z") | bytes_between(p, b"A", b"Z")
+        | bytes_between(p, b"0", b"9") | bytes_between(p, b"_", b"_")
+    )
+    cdef uint64_t entry, leads, han = 0, han_leads = 0, marks = 0, inner = 0
+    cdef int bit
+    if bytes_between(p, 0x80, 0xFF):
+        leads, inner = bytes_between(p, 0xC0, 0xFF), bytes_between(p, 0x80, 0xBF)
+        while leads:
+            bit = lowest_bit(leads)
+            leads &= leads - 1
+            entry = entry_at(alphabet, p + bit)
+            word |= <uint64_t>has(entry, WORD) << bit
+            marks |= <uint64_t>has(entry, MARK) << bit
+            han_leads |= <uint64_t>has(entry, HAN) << bit
+        word = _extend(word, masks.word, inner | marks)
+        han = _extend(han_leads, masks.han, inner)
+    cdef uint64_t after_word = word << 1 | masks.word >> 63, after_han = han << 1 | masks.han >> 63
+    masks[0] = Masks(
+        word, han, word & ~after_word | han_leads, after_word & ~word | after_han & ~inner
+    )
+    return 0
+
+
+cdef inline uint64_t _extend(uint64_t bits, uint64_t before, uint64_t through) noexcept nogil:
+    """Adds each run of `through` that follows one of `bits`: a carry ripples along the run."""
+    return bits | through & ~(through + ((bits << 1 | before >> 63) & through))
+
+
+cdef inline int _list_bits(uint64_t bits, int64_t base, int64_t* out) noexcept nogil:
+    """Writes up to 64 positions, in whole groups so that the count costs few branches."""
+    cdef int i, n = count_bits(bits)
+    while bits:
+        for i in range(16):
+            out[i] = base + lowest_bit(bits | <uint64_t>1 << 63)
+            bits &= bits - 1
+        out += 16
+    return n
+
+
+def split_sentences(Alphabet alphabet not None, Spans documents not None):
+    """Makes each sentence a document. Returns where the old documents start among the new."""
+    cdef Spans sentences = Spans()
+    cdef int64_t[::1] firsts = np.zeros(documents.n_documents + 1, np.int64)
+    cdef int64_t document, block, at, start, end
+    cdef const uint8_t* text = documents.text
+    cdef uint64_t candidates
+    with nogil:
+        documents.pad()
+        for document in range(documents.n_documents):
+            start, end = documents.starts[document], documents.ends[document]
+            for block in range(documents.starts[document], end, 64):
+                candidates = (
+                    bytes_between(text + block, b".", b".") | bytes_between(text + block, 10, 10)
+                    | bytes_between(text + block, b"!", b"!")
+                    | bytes_between(text + block, b"?", b"?")
+                    | bytes_between(text + block, 0xD4, 0xEF)
+                )
+                while candidates:
+                    at = block + lowest_bit(candidates)
+                    candidates &= candidates - 1
+                    if at < end and _ends_sentence(alphabet, text, at):
+                        sentences.mark(start, at + width(text[at]))
+                        sentences.end_document()
+                        start = at + width(text[at])
+            sentences.mark(start, end)
+            sentences.end_document()
+            firsts[document + 1] = sentences.n_documents
+        documents.take_spans(sentences)
+    return firsts.base
+
+
+cdef bint _ends_sentence(Alphabet alphabet, const uint8_t* text, int64_t at) except -1 nogil:
+    cdef const uint8_t* p = text + at + 1
+    if text[at] >= 0x80:
+        return has(entry_at(alphabet, text + at), ENDS_SENTENCE)
+    if text[at] == 10:
+        return p[p[0] == 13] == 10
+    while p[0] > 32:  # closing brackets and quotation marks: ASCII's, », ’ and ”
+        if not (
+            strchr("\"')]", p[0]) or (p[0] == 0xC2 and p[1] == 0xBB)
+            or (p[0] == 0xE2 and p[1] == 0x80 and p[2] | 4 == 0x9D)
+        ):
+            return False
+        p += width(p[0])
+    return text[at] != b"." or not _is_abbreviation(text, at)
+
+
+cdef bint _is_abbreviation(const uint8_t* text, int64_t end) noexcept nogil:
+    """Whether a title or one ASCII letter stands before `end`, and no apostrophe before that."""
+    cdef char[8] word
+    cdef int64_t i, start = end
+    while start and end - start < 5 and <uint8_t>((text[start - 1] | 32) - 97) < 26:
+        start -= 1
+    if start and text[start - 1] > 32 and not strchr(".(\"", text[start - 1]):
+        return False
+    for i in range(end - start):
+        word[i + 1] = text[start + i] | 32
+    word[0], word[end - start + 1], word[end - start + 2] = 32, 32, 0
+    return end - start == 1 or strstr(" mr mrs ms dr prof st vs ", word) != NULL
+
+
+def drop_short(Alphabet alphabet not None, Spans tokens not None, int64_t min_length):
+    """Drops tokens of fewer characters, except Han ideographs."""
+    cdef int64_t document, i, at, start, end, _, first = 0, n_kept = 0
+    cdef const uint8_t* text = tokens.text
+    cdef int64_t* starts = tokens.starts
+    cdef int64_t* ends = tokens.ends
+    cdef bint keep
+    with nogil:
+        for document in range(1, tokens.n_documents + 1):
+            for i in range(first, tokens.offsets[document]):
+                start, end = starts[i], ends[i]
+                at = start + width(text[start])
+                for _ in range(2, min_length):
+                    if at >= end:
+                        break
+                    at += width(text[at])
+                keep = at < end
+                if text[start] >= 0xE3 and end - start == width(text[start]):
+                    keep = has(entry_at(alphabet, text + start), HAN)
+                starts[n_kept], ends[n_kept] = start, end
+                n_kept += keep
+            first, tokens.offsets[document] = tokens.offsets[document], n_kept
+        tokens.n_spans = n_kept
+
+
+cdef class StopList:
+    """Sequences of tokens to drop, most of them one token long."""
+
+    cdef Table parts
+    # Sequence s is ids[bounds[s]:bounds[s + 1]]; those of several tokens that start with part p
+    # are firsts[p + 1] to firsts[p + 2]. Entry 0 stands for every other word.
+    cdef const int32_t[::1] ids
+    cdef const int64_t[::1] bounds, firsts
+    cdef const uint8_t[::1] is_single
+
+    def __init__(self, Table parts not None, sequences):
+        """Each sequence is a list of ids in `parts`."""
+        longer = sorted([ids for ids in sequences if len(ids) > 1])
+        self.parts = parts
+        self.ids = np.array([i for ids in longer for i in ids], np.int32)
+        self.bounds = np.cumsum([0, *map(len, longer)], dtype=np.int64)
+        every = np.arange(-1, parts.n_words + 1)
+        self.firsts = np.searchsorted([ids[0] for ids in longer], every).astype(np.int64)
+        self.is_single = np.isin(every, [ids[0] for ids in sequences if len(ids) == 1]).view("u1")
+
+    def drop(self, Spans tokens not None):
+        cdef int32_t[::1] found = np.empty(tokens.n_spans + 1, np.int32)
+        cdef int64_t document, i, stop, part, covered = 0, first = 0, n_kept = 0
+        with nogil:
+            self.parts.lookup(tokens.text, tokens.starts, tokens.ends, tokens.n_spans, &found[0])
+            for document in range(1, tokens.n_documents + 1):
+                stop = tokens.offsets[document]
+                for i in range(first, stop):
+                    part = found[i] + 1
+                    if self.firsts[part] < self.firsts[part + 1]:
+                        covered = max(covered, i + self._longest_match(&found[i], stop - i))
+                    tokens.starts[n_kept], tokens.ends[n_kept] = tokens.starts[i], tokens.ends[i]
+                    n_kept += (i >= covered) & (self.is_single[part] == 0)
+                first, tokens.offsets[document] = stop, n_kept
+            tokens.n_spans = n_kept
+
+    cdef int64_t _longest_match(self, const int32_t* found, int64_t n) noexcept nogil:
+        cdef int64_t sequence, length, i, longest = 0
+        for sequence in range(self.firsts[found[0] + 1], self.firsts[found[0] + 2]):
+            length = self.bounds[sequence + 1] - self.bounds[sequence]
+            i = 1
+            while i < min(length, n) and found[i] == self.ids[self.bounds[sequence] + i]:
+                i += 1
+            if i == length:
+                longest = max(longest, length)
+        return longest

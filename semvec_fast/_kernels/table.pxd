@@ -1,0 +1,28 @@
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+
+cdef struct Slot:
+    uint64_t head  # a short word's first 8 bytes, or a long word's hash
+    uint32_t tail  # 3 more bytes and the length + 1; never 0 in a used slot
+    int32_t id
+
+
+cdef class Table:
+    # Word i is text[offsets[i]:offsets[i + 1]].
+    cdef uint8_t* text
+    cdef int64_t* offsets
+    cdef readonly int64_t n_words
+    cdef int64_t _text_room, _offsets_room
+    cdef object _memory
+    cdef Slot* _slots
+    cdef int _bits
+
+    # Both take n words, text[starts[i]:ends[i]], with spans.PADDING readable bytes after each.
+    cdef int intern(
+        self, const uint8_t* text, const int64_t* starts, const int64_t* ends, int64_t n,
+        int32_t* ids,
+    ) except -1 nogil
+    cdef void lookup(  # -1 for an unknown word; many threads may look up while none interns
+        self, const uint8_t* text, const int64_t* starts, const int64_t* ends, int64_t n,
+        int32_t* ids,
+    ) noexcept nogil

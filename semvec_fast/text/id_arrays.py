@@ -1,0 +1,148 @@
+"""The arrays of a corpus, written and rewritten a block at a time, in memory or on disk."""
+
+import io
+import tempfile
+import threading
+from collections.abc import Callable
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from semvec_fast._core.files import PathLike
+from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
+from semvec_fast._kernels import word_ids
+from semvec_fast._kernels.rows import count_columns
+
+BLOCK_TOKENS = 1 << 18
+
+
+class Encoded(NamedTuple):
+    ids: np.ndarray
+    offsets: np.ndarray
+    words: list[str]
+    sentence_offsets: np.ndarray | None
+
+
+class ArrayWriter:
+    """Grows an array in place: in memory, or in a nameless file in `folder` that it then maps."""
+
+    def __init__(self, dtype: Any, folder: PathLike | None) -> None:
+        self.size = 0
+        self._dtype = dtype
+        self._file: IO[bytes] = io.BytesIO()
+        if folder is not None:
+            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+
+    def __del__(self) -> None:
+        if not isinstance(self._file, io.BytesIO):
+            self._file.close()
+
+    def write(self, values: Any) -> None:
+        self._file.write(np.ascontiguousarray(values, self._dtype).data)
+        self.size += len(values)
+
+    def finish(self) -> np.ndarray:
+        if isinstance(self._file, io.BytesIO):
+            return np.frombuffer(self._file.getbuffer(), self._dtype)
+        self._file.flush()
+        return np.memmap(self._file, self._dtype, "r") if self.size else np.zeros(0, self._dtype)
+
+
+def scratch_folder(ids: np.ndarray) -> str | None:
+    """Where arrays derived from `ids` go: those of a memory map stay on disk."""
+    return tempfile.gettempdir() if isinstance(ids, np.memmap) else None
+
+
+def token_blocks(n_tokens: int) -> list[slice]:
+    return [slice(i, min(i + BLOCK_TOKENS, n_tokens)) for i in range(0, n_tokens, BLOCK_TOKENS)]
+
+
+def renumber(text: Encoded, mapping: np.ndarray, words: list[str], n_jobs: int | None) -> Encoded:
+    """Word i becomes `words[mapping[i]]`, or is dropped if that is -1."""
+    return rewrite(text, lambda block: word_ids.compact(text.ids[block], mapping), words, n_jobs)
+
+
+def rewrite(
+    text: Encoded,
+    edit: Callable[[slice], tuple[np.ndarray, np.ndarray]],
+    words: list[str],
+    n_jobs: int | None,
+) -> Encoded:
+    """Replaces each block of ids. `edit` returns what `word_ids.compact` does."""
+    folder = scratch_folder(text.ids)
+    old = [bounds for bounds in (text.offsets, text.sentence_offsets) if bounds is not None]
+    ids, new = ArrayWriter(np.int32, folder), [ArrayWriter(np.int64, folder) for _ in old]
+
+    def edit_block(block: slice) -> tuple[np.ndarray, list[np.ndarray]]:
+        kept, moved = edit(block)
+        return kept, [moved[bounds_within(bounds, block)] for bounds in old]
+
+    with Workers(resolve_n_jobs(n_jobs)) as workers:
+        for kept, moved_bounds in workers.stream(edit_block, token_blocks(len(text.ids))):
+            for writer, bounds in zip(new, moved_bounds, strict=True):
+                writer.write(bounds.astype(np.int64) + ids.size)
+            ids.write(kept)
+    for writer, bounds in zip(new, old, strict=True):
+        writer.write(np.full(len(bounds) - writer.size, ids.size))
+    sentences = new[1].finish() if len(new) > 1 else None
+    return Encoded(ids.finish(), new[0].finish(), words, sentences)
+
+
+def bounds_within(bounds: np.ndarray, block: slice) -> np.ndarray:
+    """The bounds that lie in the block, counted from its start."""
+    first, stop = bounds.searchsorted((block.start, block.stop))
+    return bounds[first:stop] - block.start
+
+
+def take_documents(text: Encoded, rows: np.ndarray) -> Encoded:
+    starts = text.offsets[rows]
+    offsets = _running_total(text.offsets[rows + 1] - starts)
+    ids = ArrayWriter(np.int32, scratch_folder(text.ids))
+    for first, stop in split_rows(offsets, BLOCK_TOKENS):
+        ids.write(text.ids[_ranges(starts[first:stop], offsets[first : stop + 1])])
+    sentences = text.sentence_offsets
+    if sentences is not None:
+        firsts = sentences.searchsorted(starts)
+        counts = sentences.searchsorted(text.offsets[rows + 1]) - firsts
+        chosen = sentences[_ranges(firsts, _running_total(counts))]
+        sentences = np.append(chosen + np.repeat(offsets[:-1] - starts, counts), offsets[-1])
+    return Encoded(ids.finish(), offsets, text.words, sentences)
+
+
+def count_words(text: Encoded, n_jobs: int | None) -> np.ndarray:
+    def count(block: slice, totals: np.ndarray) -> None:
+        count_columns(text.ids[block], totals)
+
+    return _sum_over_threads(count, token_blocks(len(text.ids)), (len(text.words),), n_jobs)
+
+
+def count_documents(text: Encoded, n_jobs: int | None) -> np.ndarray:
+    def count(rows: tuple[int, int], tallies: np.ndarray) -> None:
+        word_ids.count_documents(text.ids, text.offsets, *rows, tallies)
+
+    parts = split_rows(text.offsets, BLOCK_TOKENS)
+    return _sum_over_threads(count, parts, (len(text.words), 2), n_jobs)[:, 0].copy()
+
+
+def _sum_over_threads(
+    count: Callable[[Any, np.ndarray], None], parts: list[Any], shape: Any, n_jobs: int | None
+) -> np.ndarray:
+    totals: dict[int, np.ndarray] = {}
+
+    def count_part(part: Any) -> None:
+        if threading.get_ident() not in totals:
+            totals[threading.get_ident()] = np.zeros(shape, np.int64)
+        count(part, totals[threading.get_ident()])
+
+    with Workers(resolve_n_jobs(n_jobs)) as workers:
+        workers.map(count_part, parts)
+    return sum(totals.values(), np.zeros(shape, np.int64))
+
+
+def _running_total(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _ranges(starts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """starts[i], starts[i] + 1, ... for offsets[i + 1] - offsets[i] steps, for each i."""
+    return np.repeat(starts - offsets[:-1], np.diff(offsets)) + np.arange(offsets[0], offsets[-1])

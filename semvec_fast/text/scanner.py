@@ -1,0 +1,96 @@
+"""The one tokenising pipeline, which `Tokenizer` and the vectorizers both configure."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from semvec_fast._kernels import scan
+from semvec_fast._kernels.spans import Spans, from_strings, from_token_lists
+from semvec_fast._kernels.table import Table
+from semvec_fast.text.characters import NormalForm, alphabet_for
+
+_GAP = re.compile(b"(?<=[^ \t])[ \t]|(?<=\xe3\x80\x82)(?=.)")  # before a space, or after 。
+_CUT_CONTEXT = 200
+
+
+class Scanner:
+    """Normalises and splits batches of documents in place. Threads may share one.
+
+    `split` replaces the default token rule. With `exact`, tokens are runs of `\\w` and stop words
+    are matched as given, as in scikit-learn; otherwise they are tokenised like the text.
+    """
+
+    def __init__(
+        self,
+        lowercase: bool = True,
+        strip_accents: str | None = None,
+        exact: bool = False,
+        min_length: int = 1,
+        stop_words: Iterable[str] = (),
+        split: Callable[[str], Iterable[str]] | None = None,
+    ) -> None:
+        entries = tuple(stop_words)
+        self._options = (lowercase, strip_accents, exact, min_length, entries, split)
+        self.normalize_text = NormalForm(lowercase, strip_accents, exact)
+        self._alphabet = alphabet_for(self.normalize_text)
+        self._min_length = min_length
+        self._split = split
+        self._stop_list: scan.StopList | None = None
+        self._unfinished_stops: set[str] = set()
+        if entries:
+            stops = from_strings(entries)
+            self._set_stop_list(stops if exact else self._all_tokens(stops))
+
+    def __reduce__(self) -> Any:
+        return type(self), self._options
+
+    def __call__(self, text: str) -> list[str]:
+        return self.tokenize(from_strings((text,))).strings()
+
+    def normalize(self, documents: Spans) -> Spans:
+        self._alphabet.normalize(documents)
+        return documents
+
+    def split_sentences(self, documents: Spans) -> np.ndarray:
+        """Makes each sentence a document. Returns where the old documents start among the new."""
+        return scan.split_sentences(self._alphabet, documents)
+
+    def tokenize(self, documents: Spans) -> Spans:
+        return self.drop_unwanted(self._all_tokens(documents))
+
+    def drop_unwanted(self, tokens: Spans) -> Spans:
+        if self._stop_list is not None:
+            self._stop_list.drop(tokens)
+        if self._min_length > 1:
+            scan.drop_short(self._alphabet, tokens, self._min_length)
+        return tokens
+
+    def find_cut(self, text: bytes) -> int:
+        """A place inside part of a long document where cutting it changes no token, or 0."""
+        if self._split is not None:
+            return 0
+        for gap in _GAP.finditer(text, _CUT_CONTEXT):
+            if not self._unfinished_stops:
+                return gap.start()
+            before = text[gap.start() - _CUT_CONTEXT : gap.start()].decode("utf-8", "replace")
+            tokens = self._all_tokens(from_strings((before,))).strings()
+            if len(tokens) > 1 and tokens[-1] not in self._unfinished_stops:
+                return gap.start()
+        return 0
+
+    def _all_tokens(self, documents: Spans) -> Spans:
+        self._alphabet.normalize(documents)
+        if self._split is not None:
+            return from_token_lists(map(self._split, documents.strings()))
+        scan.split_tokens(self._alphabet, documents)
+        return documents
+
+    def _set_stop_list(self, entries: Spans) -> None:
+        parts = Table()
+        ids, words = parts.add(entries).tolist(), entries.strings()
+        bounds = [(a, b) for a, b in pairwise(entries.document_offsets().tolist()) if a < b]
+        self._stop_list = scan.StopList(parts, [ids[a:b] for a, b in bounds])
+        self._unfinished_stops = {word for a, b in bounds for word in words[a : b - 1]}
