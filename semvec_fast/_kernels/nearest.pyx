@@ -229,7 +229,8 @@ def best_keys(
     cdef bint analogies = questions is not None, finite = True
     cdef Py_ssize_t n_queries = questions.shape[0] if analogies else n_cues
     cdef Py_ssize_t table_size = (n_cues + GROUP) * BLOCK
-    cdef float[::1] memory = np.zeros(table_size + (n_cues > FEW_CUES) * BLOCK * dim + 16, np.float32)
+    cdef Py_ssize_t panels_size = BLOCK * dim if n_cues > FEW_CUES else 0
+    cdef float[::1] memory = np.zeros(table_size + panels_size + 16, np.float32)
     cdef float* table = &memory[0] + (-<size_t>&memory[0] & 63) // 4  # on a cache line
     cdef float scores[BLOCK]
     keys = empty_heaps(n_queries, k)

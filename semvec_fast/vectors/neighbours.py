@@ -37,21 +37,15 @@ def nearest_rows(
     within: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each query, up to k row numbers and their cosines, best first."""
-    queries = np.ascontiguousarray(queries, np.float32)
 
-    searches = (
-        partial(
-            nearest.best_keys,
-            nearest.unit_rows(queries[start : start + _QUERIES_PER_TASK]),
-            None,
-            False,
-        )
-        for start in range(0, len(queries), _QUERIES_PER_TASK)
-    )
+    def search(start: int) -> _Search:
+        cues = unit_rows(queries[start : start + _QUERIES_PER_TASK])
+        return partial(nearest.best_keys, cues, None, False)
+
+    searches = map(search, range(0, len(queries), _QUERIES_PER_TASK))
     work = (min(len(queries), _QUERIES_PER_TASK) + _READING_WORK) * matrix.shape[1]
-    return nearest.split_keys(
-        _best_keys(matrix, within, searches, len(queries), work, k, n_threads), 1
-    )
+    keys = _best_keys(matrix, within, searches, len(queries), work, k, n_threads)
+    return nearest.split_keys(keys, 1)
 
 
 def analogy_rows(
@@ -117,12 +111,14 @@ def _best_keys(
     k: int,
     n_threads: int,
 ) -> np.ndarray:
-    """Runs each search on parts of the matrix (or of its rows `within`), and merges the parts."""
+    """Runs each search on parts of the matrix (or of its sorted rows `within`); merges them."""
     n_rows = len(matrix if within is None else within)
     k = min(k, n_rows)
     keys = _allocate_keys(n_queries, k)
     if keys.size == 0:
         return keys
+    if within is not None and within[-1] == n_rows - 1:
+        matrix, within = matrix[:n_rows], None
     size = _part_size(n_rows, work_per_row, n_threads)
     if within is not None:  # a part is then a copy
         size = min(size, 1 + 2**21 // matrix.shape[1])
