@@ -97,8 +97,7 @@ def nearest_columns(
 
 
 def _allocate_keys(n_queries: int, k: int) -> np.ndarray:
-    if n_queries * k > 2**20:  # the check takes longer than a small search
-        check_memory(100 * n_queries * k, f"{k:,} results for {n_queries:,} queries", "lower k")
+    check_memory(100 * n_queries * k, f"{k:,} results for {n_queries:,} queries", "lower k")
     return np.empty((n_queries, k), np.int64)
 
 

@@ -21,7 +21,7 @@ def semvec(tmp_path, monkeypatch, capsys):
 
 
 def test_similar_opens_every_kind_of_file(semvec):
-    model = sv.PpmiSvd(3, min_count=1, random_state=0).fit(themed_texts())
+    model = sv.Word2Vec(8, subsample=0, epochs=20, random_state=0).fit(themed_texts())
     model.save("model")
     model.vectors_.save("saved")
     model.vectors_.write("text.gz")
