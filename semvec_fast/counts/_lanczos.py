@@ -80,8 +80,7 @@ class Lanczos:
                 values, mixes = np.linalg.eigh(self._projection[: self._size, : self._size], "U")
                 values, mixes = values[::-1], mixes[:, ::-1]
                 residuals = np.linalg.norm(remainder @ mixes[-WIDTH:], axis=0)
-                allowed = tolerance * abs(values) + self._eps * abs(values[0]) + floor
-                if (residuals <= allowed)[: self._count].all():
+                if self._converged(abs(values), residuals, tolerance, floor):
                     blocks = self._rotate(mixes[:, : self._count])
                     return values[: self._count], from_blocks(blocks, self._count, self._length)
                 size = self._size * 9 // 8
@@ -92,6 +91,14 @@ class Lanczos:
     @property
     def _size(self) -> int:
         return (self._next - self._first) * WIDTH
+
+    def _converged(
+        self, values: np.ndarray, residuals: np.ndarray, tolerance: float, floor: float
+    ) -> bool:
+        """Where values crowd together, a mixture has a small residual too, so the rule tightens."""
+        wanted, later = values[: self._count], values[2 * WIDTH :][: self._count]
+        allowed = np.clip((wanted - later) / 8, tolerance * wanted / 4, tolerance * wanted)
+        return bool(np.all(residuals[: self._count] <= allowed + self._eps * values[0] + floor))
 
     def _noise(self) -> Any:
         return self._rng.random((self._length, WIDTH), np.float32) - np.float32(0.5)

@@ -198,7 +198,8 @@ class _Solver:
             return clear
         last = squares[BLOCK_WIDTH - 1 : clear]
         spread, lead = squares[: len(last)] - last, last - squares[-1]
-        repeated = (spread < 0.02 * lead) & (lead > (self._tol + 1e-12) * last)
+        margin = (self._tol + 1e-12) * last
+        repeated = (spread < 0.05 * lead) & (spread < margin / 2) & (lead > margin)
         return int(repeated.argmax()) + BLOCK_WIDTH if repeated.any() else clear
 
     def _operator(self, dtype: Any, first_round: bool) -> Operator:
