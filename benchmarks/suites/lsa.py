@@ -29,7 +29,7 @@ def load_matrix(data: Data, name: str):
 
 def true_values(data: Data, name: str) -> np.ndarray:
     def write(path):
-        model = sv.LSA(max(SIZES), tol=1e-5, random_state=1).fit(load_matrix(data, name))
+        model = sv.LSA(max(SIZES), tol=1e-4, random_state=1).fit(load_matrix(data, name))
         np.save(path, model.singular_values_)
 
     return np.load(data.cached(f"lsa-{name}-values.npy", write))
@@ -65,7 +65,7 @@ def svd(name: str, data: Data) -> Table:
         f"`fit_transform` on the {DESCRIPTIONS[name]}: {matrix.shape[0]:,} × {matrix.shape[1]:,} "
         f"with {matrix.nnz:,} float32 entries, two threads. The peers are `TruncatedSVD`'s "
         "solvers, with ARPACK's tolerance loosened to ours. Errors are measured against "
-        "`LSA(tol=1e-5)`.",
+        "`LSA(tol=1e-4)`.",
         ["scikit-learn"],
         ["Components", "Solver", "Seconds", "Time over ours", "Worst singular value", "Peak MB"],
         rows,

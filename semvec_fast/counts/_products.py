@@ -1,6 +1,7 @@
 """Threaded products with a sparse or dense matrix, and among blocks of 16 vectors."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +18,7 @@ Operator = Callable[[np.ndarray, np.ndarray], None]  # reads one block and overw
 
 MIN_TASK = 4_000_000  # multiply-adds that repay handing a task to a thread
 MAX_TASK = 500_000_000  # and that still let Ctrl-C through
+_STRIPS = 16
 
 
 def multiply(matrix: Any, dense: np.ndarray, workers: Workers) -> np.ndarray:
@@ -67,14 +69,17 @@ def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
     n_columns = matrix.shape[1]
     work = len(values) * BLOCK_WIDTH
     n_parts = max(1, min(workers.n_threads, work // MIN_TASK, len(values) // n_columns))
+    # Rows differ in cost along the matrix, so each thread takes strips from all over it.
+    per_round = n_parts * (_STRIPS if n_parts > 1 else 1)
     n_rounds = work // (n_parts * MAX_TASK) + 1
-    ranges = split_rows(offsets, len(values) // (n_parts * n_rounds) + 1)
+    strips = split_rows(offsets, len(values) // (per_round * n_rounds) + 1)
     spare = aligned_zeros((n_parts - 1, n_columns, BLOCK_WIDTH), values.dtype)
 
     def apply(block: np.ndarray, out: np.ndarray) -> None:
-        def add_rows(task: tuple[np.ndarray, tuple[int, int]]) -> None:
-            part, (start, stop) = task
-            products.add_gram_product(offsets[start : stop + 1], columns, values, block, part)
+        def add_rows(first: int, number: int) -> None:
+            part = spare[number - 1] if number else out
+            for start, stop in strips[first + number : first + per_round : n_parts]:
+                products.add_gram_product(offsets[start : stop + 1], columns, values, block, part)
 
         def collect(bounds: tuple[int, int]) -> None:
             rows = slice(*bounds)
@@ -83,8 +88,8 @@ def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
                 part[rows] = 0
 
         out[:] = 0
-        for first in range(0, len(ranges), n_parts):
-            workers.map(add_rows, zip([out, *spare], ranges[first:], strict=False))
+        for first in range(0, len(strips), per_round):
+            workers.map(partial(add_rows, first), range(n_parts))
         workers.map(collect, _even_ranges(n_columns, n_parts))
 
     return apply

@@ -10,9 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from semvec_fast._core.checks import check_bool, check_int, check_memory, check_real
-from semvec_fast._core.matrices import as_csr, as_dense, build_csr
+from semvec_fast._core.matrices import as_csr, as_dense, build_csr, csr_parts
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.products import BLOCK_WIDTH
+from semvec_fast._kernels.rows import count_columns
 from semvec_fast.counts._lanczos import Lanczos, all_eigenpairs, basis_size, solves_directly
 from semvec_fast.counts._products import (
     Operator,
@@ -72,7 +73,7 @@ def near_origin(matrix: Any, workers: Workers) -> Any:
         return matrix - column_means(matrix, workers).astype(matrix.dtype)
     if np.diff(matrix.indptr).min() == 0:
         return matrix
-    full = np.bincount(matrix.indices, minlength=matrix.shape[1]) == matrix.shape[0]
+    full = _column_sizes(matrix) == matrix.shape[0]
     if not full.any():
         return matrix
     shifts = (column_means(matrix, workers) * full).astype(matrix.dtype)
@@ -255,10 +256,14 @@ def _used_columns(matrix: Any, count: int) -> np.ndarray | None:
     """The columns that hold entries, if many hold none, as after hashing."""
     if not sparse.issparse(matrix):
         return None
-    occupied = np.zeros(matrix.shape[1], bool)
-    occupied[matrix.indices] = True
-    used = np.flatnonzero(occupied)
-    return used if count <= len(used) < 0.75 * len(occupied) else None
+    used = np.flatnonzero(_column_sizes(matrix))
+    return used if count <= len(used) < 0.75 * matrix.shape[1] else None
+
+
+def _column_sizes(matrix: sparse.csr_matrix) -> np.ndarray:
+    sizes = np.zeros(matrix.shape[1], np.int64)
+    count_columns(csr_parts(matrix)[1], sizes)
+    return sizes
 
 
 def _as_type(matrix: Any, dtype: Any) -> Any:

@@ -44,10 +44,18 @@ def test_a_smaller_tolerance_is_met(iterative, name, tol):
     check(dense, truncated_svd(sparse.csr_matrix(dense), 5, tol=tol), tol=tol or 1e-12)
 
 
-def test_every_copy_of_a_repeated_value_is_found():
-    diagonal = np.concatenate([np.full(40, 1.2), np.linspace(1, 0, 3000)])
-    values = truncated_svd(sparse.diags(diagonal), 50)[1]
-    np.testing.assert_allclose(values, diagonal[:50], rtol=svd.DEFAULT_TOL)
+@pytest.mark.parametrize(
+    "diagonal",
+    [
+        np.append(np.full(40, 1.2), np.linspace(1, 0, 3000)),
+        np.sqrt(np.sort(np.random.default_rng(0).poisson(33, 1500))[::-1]),
+        np.linspace(1, 0.97, 10_000),
+    ],
+    ids=["40 copies", "one-hot columns", "nearly equal"],
+)
+def test_repeated_and_crowded_values_are_all_found(diagonal):
+    values = truncated_svd(sparse.diags(diagonal), 100)[1]
+    np.testing.assert_allclose(values, diagonal[:100], rtol=svd.DEFAULT_TOL)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (2, 2), (40, 30)])
