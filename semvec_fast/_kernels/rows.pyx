@@ -53,7 +53,9 @@ cdef tuple _tally(
         for row in range(n_rows):
             start, n = offsets[row], filled
             for i in range(start, offsets[row + 1]):
-                column = renumbering[columns[i]] if renumbered else columns[i]
+                column = columns[i]
+                if renumbered and column >= 0:
+                    column = renumbering[column]
                 keys[n], values[n] = column, amounts[i] if weighted else 1
                 n += column >= 0
             n -= filled

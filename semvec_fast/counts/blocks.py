@@ -20,12 +20,17 @@ def join_blocks(
     blocks: list[Block],
     n_columns: int,
     dtype: Any,
-    workers: Workers,
-    *,
+    workers: Workers | None = None,
     binary: bool = False,
     reweigh: Reweigh | None = None,
 ) -> Any:
     """One CSR matrix. Blocks are taken out of the list, so that each is freed once it is copied."""
+    if len(blocks) == 1 and len(blocks[0][1]) <= INT32_MAX:
+        offsets, columns, values = blocks.pop()
+        values = np.ones(len(values), dtype) if binary else values.astype(dtype)
+        if reweigh is not None:
+            reweigh(offsets, columns, values)
+        return wrap_csr(offsets.astype(np.int32), columns, values, n_columns)
     first_rows = [0, *accumulate(len(block[0]) - 1 for block in blocks)]
     starts = [0, *accumulate(len(block[1]) for block in blocks)]
     index_type = np.int64 if starts[-1] > INT32_MAX else np.int32
@@ -42,7 +47,7 @@ def join_blocks(
         if reweigh is not None:
             reweigh(offsets, columns, data[span])
 
-    workers.map(place, range(len(remaining)))
+    (workers or Workers(1)).map(place, range(len(remaining)))
     return wrap_csr(indptr, indices, data, n_columns)
 
 

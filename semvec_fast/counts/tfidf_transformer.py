@@ -11,7 +11,7 @@ from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels import rows
 from semvec_fast.counts.blocks import wrap_csr
-from semvec_fast.counts.weighting import IdfField, WeightingOptions
+from semvec_fast.counts.weighting import IdfField, WeightingOptions, weight_type
 
 _VALUES_PER_TASK = 1 << 18
 
@@ -136,13 +136,13 @@ class TfidfTransformer(WeightingOptions, Transformer):
             n_documents += self.n_documents_
             total += self.average_length_ * self.n_documents_
         if self.use_idf:
-            self.idf_ = self._idf(frequencies, n_documents, _weight_type(matrix))
+            self.idf_ = self._idf(frequencies, n_documents, weight_type(matrix.dtype))
         self.document_frequencies_, self.n_documents_ = frequencies, n_documents
         self.average_length_, self.n_jobs_ = total / n_documents, n_jobs
         return self
 
     def _weigh(self, matrix: Any, copy: bool) -> Any:
-        dtype = _weight_type(matrix)
+        dtype = weight_type(matrix.dtype)
         weights = self._weights(vars(self).get("idf_"), vars(self).get("average_length_"), dtype)
         offsets, columns, counts = csr_parts(matrix)
         if weights.saturation and counts.min(initial=0) < 0:
@@ -173,10 +173,6 @@ class TfidfTransformer(WeightingOptions, Transformer):
         if values["feature_names_in_"] is not None:
             values["feature_names_in_"] = np.array(values["feature_names_in_"], dtype=object)
         vars(self).update({name: value for name, value in values.items() if value is not None})
-
-
-def _weight_type(matrix: Any) -> type:
-    return np.float32 if matrix.dtype == np.float32 else np.float64
 
 
 def _column_names(X: Any) -> np.ndarray | None:

@@ -12,6 +12,10 @@ from semvec_fast._kernels import rows
 NORMS = {None: 0, "l1": 1, "l2": 2}
 
 
+def weight_type(dtype: Any) -> type:
+    return np.float32 if np.dtype(dtype) == np.float32 else np.float64
+
+
 @dataclass
 class Weights:
     """Called on a block of rows, turns its term frequencies into weights."""

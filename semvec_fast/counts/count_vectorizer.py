@@ -1,0 +1,254 @@
+"""Text to a matrix of term counts."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from semvec_fast._core.matrices import as_csr
+from semvec_fast._core.schema import Array, Words
+from semvec_fast._core.threads import Workers, resolve_n_jobs
+from semvec_fast._kernels import rows
+from semvec_fast.counts import vocabulary as vocabularies
+from semvec_fast.counts.blocks import Reweigh, join_blocks
+from semvec_fast.counts.counting import Counted, count_terms
+from semvec_fast.counts.statistics import TermStatistics
+from semvec_fast.counts.text_vectorizer import DEFAULT_PATTERN, TextVectorizer
+from semvec_fast.text.inputs import as_prepared_corpus
+from semvec_fast.text.preparation import Preparation
+
+
+class CountVectorizer(TextVectorizer):
+    """Counts the terms of each document, with the options and results of scikit-learn's class.
+
+    Reading: `input` ("content", "file", "filename"), `encoding`, `decode_error`.
+    Terms: `lowercase`, `strip_accents`, `preprocessor`, `token_pattern`, `tokenizer`, `stop_words`,
+    `ngram_range` and `analyzer` ("word", "char", "char_wb" or a function).
+    Columns: `min_df`, `max_df` and `max_features`, or a given `vocabulary`.
+    Values: `binary`, `dtype`.
+
+    Beyond scikit-learn's: `max_skip` lets a word n-gram skip that many tokens in all, and `n_jobs`
+    is the number of threads. By default text is normalised to NFC, words keep their combining
+    marks, each Han ideograph is a token, stop words are tokenised like the text, and ties at
+    `max_features` go to the earlier term; `sklearn_exact=True` switches all of that off.
+
+    Fitted attributes: `vocabulary_`, `fixed_vocabulary_`, `document_frequencies_`, `term_counts_`
+    and `n_documents_`.
+    """
+
+    _saved_fields: ClassVar[dict[str, Any]] = {
+        "terms": Words("terms"),
+        "frequencies": Array(np.int64, "terms", 2, minimum=0),
+        "n_documents": int,
+        "from_corpus": bool,
+        "preparation": Preparation | None,
+        "is_pruned": bool,
+        "is_stream": bool,
+    }
+    _learned: ClassVar[tuple[str, ...]] = ("_columns", "_stream")
+    _stream: tuple[TermStatistics, ...] = ()  # what `partial_fit` has counted, unpruned
+
+    def __init__(
+        self,
+        *,
+        input: str = "content",
+        encoding: str = "utf-8",
+        decode_error: str = "strict",
+        strip_accents: Any = None,
+        lowercase: bool = True,
+        preprocessor: Any = None,
+        tokenizer: Any = None,
+        stop_words: Any = None,
+        token_pattern: str | None = DEFAULT_PATTERN,
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: Any = "word",
+        max_df: float = 1.0,
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Any = None,
+        binary: bool = False,
+        dtype: Any = np.int64,
+        max_skip: int = 0,
+        sklearn_exact: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._store_options(locals())
+
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn the vocabulary. The documents are read once, and are not kept."""
+        self._fit(raw_documents, want_matrix=False)
+        return self
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        """Learn the vocabulary and return the sparse matrix of documents × terms."""
+        return self._fit(raw_documents, want_matrix=True)
+
+    def transform(self, raw_documents: Any) -> Any:
+        """The sparse matrix of documents × terms. Unknown terms are ignored."""
+        columns = self._columns
+        X = self._prepared(raw_documents) if columns.from_corpus else raw_documents
+        return self._matrix(X, columns.table.find, rows.tally, len(columns), *self._values())
+
+    def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Add more documents. The result is that of one `fit` on all the documents so far."""
+        return self.add_statistics([self.count_terms(self._prepared(raw_documents))])
+
+    def count_terms(self, raw_documents: Any) -> TermStatistics:
+        """The documents' statistics, for `add_statistics`. The vectorizer learns nothing."""
+        with Workers(resolve_n_jobs(self.n_jobs)) as workers:
+            return self._count(raw_documents, self._checked_vocabulary(), workers).statistics
+
+    def add_statistics(self, shards: Iterable[TermStatistics]) -> Self:
+        """`partial_fit` on documents that `count_terms` counted elsewhere, with these options."""
+        self._check_options()
+        stream = list(self._stream or filter(None, [vars(self).get("_columns")]))
+        for shard in shards:
+            if not isinstance(shard, TermStatistics):
+                raise TypeError(f"shards must be results of count_terms, not {shard!r:.60}")
+            stream.append(shard)
+        if any(shard.is_pruned for shard in stream):
+            raise ValueError(
+                "fit has discarded the terms that min_df, max_df or max_features ruled out, so no "
+                "documents can be added; call partial_fit on a new vectorizer from the start"
+            )
+        # Merging only when the rest outgrows the first keeps the work linear in the stream.
+        if len(stream) > 256 or (stream and sum(map(len, stream[1:])) > len(stream[0])):
+            stream = [TermStatistics.merge(stream, n_jobs=self.n_jobs)]
+        self._replace_learned(_stream=tuple(stream))
+        return self
+
+    def inverse_transform(self, X: Any) -> list[np.ndarray]:
+        """For each row of X, the terms whose value is not 0."""
+        terms, matrix = self.get_feature_names_out(), as_csr(X).copy()
+        if matrix.shape[1] != len(terms):
+            raise ValueError(f"X has {matrix.shape[1]:,} columns, for {len(terms):,} terms")
+        matrix.eliminate_zeros()
+        found = terms[matrix.indices]
+        kind = str if isinstance(terms[0], str) else object
+        return [found[start:stop].astype(kind) for start, stop in pairwise(matrix.indptr.tolist())]
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The term of each column."""
+        return np.fromiter(self._columns.labels, object, len(self._columns))
+
+    @property
+    def vocabulary_(self) -> dict[Any, int]:
+        """Each term's column. It is built on first use; to change it, assign another mapping."""
+        return self._columns.index
+
+    @vocabulary_.setter
+    def vocabulary_(self, vocabulary: Any) -> None:
+        self._columns = replace(vocabularies.given_vocabulary(vocabulary), is_pruned=True)
+        self._stream = ()
+
+    @cached_property
+    def fixed_vocabulary_(self) -> bool:
+        return bool(self._columns) and self.vocabulary is not None
+
+    @property
+    def document_frequencies_(self) -> np.ndarray:
+        return self._columns.frequencies[:, 0].copy()
+
+    @property
+    def term_counts_(self) -> np.ndarray:
+        return self._columns.frequencies[:, 1].copy()
+
+    @property
+    def n_documents_(self) -> int:
+        return self._columns.n_documents
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_columns" in vars(self) or bool(self._stream)
+
+    @cached_property
+    def _columns(self) -> TermStatistics:
+        """`fit` sets this. A stream's columns are chosen when they are first needed."""
+        given = self._checked_vocabulary()
+        if self._stream:
+            self._stream = (TermStatistics.merge(self._stream, n_jobs=self.n_jobs),)
+            return self._select(self._stream[0], given)[0]
+        if given is None:
+            self._check_fitted()
+        return given
+
+    def _values(self) -> tuple[Any, Reweigh | None]:
+        """The type of the matrix, and what turns counts into its values."""
+        return self.dtype, None
+
+    def _prepared(self, X: Any) -> Any:
+        origin = self._stream[0] if self._stream else vars(self).get("_columns")
+        if origin is None or not origin.from_corpus:
+            return X
+        return as_prepared_corpus(X, origin.preparation, n_jobs=self.n_jobs)
+
+    def _check_options(self) -> None:
+        self._check_text_options()
+        vocabularies.check_limits(self.min_df, self.max_df, self.max_features)
+
+    def _checked_vocabulary(self) -> TermStatistics | None:
+        self._check_options()
+        return None if self.vocabulary is None else vocabularies.given_vocabulary(self.vocabulary)
+
+    def _count(
+        self, X: Any, given: TermStatistics | None, workers: Workers, keep: bool = False
+    ) -> Counted:
+        analysis = self._analysis(X, afresh=True)
+        self._warn_of_unused_options()
+        if given is not None and self.lowercase and not analysis.python_steps:
+            text = "".join(given.spellings())
+            if text != text.lower():
+                message = "Upper case characters found in vocabulary while 'lowercase' is True"
+                warnings.warn(f"{message}; those terms will match nothing", stacklevel=4)
+        return count_terms(analysis, X, workers, None if given is None else given.table, keep)
+
+    def _select(self, counted: TermStatistics, given: TermStatistics | None) -> Any:
+        if given is not None:
+            return vocabularies.select_given(counted, given)
+        return vocabularies.select_frequent(
+            counted,
+            self.min_df,
+            self.max_df,
+            self.max_features,
+            binary=self.binary or np.dtype(self.dtype) == bool,
+            sklearn_dtype=self.dtype if self.sklearn_exact else None,
+        )
+
+    def _fit(self, X: Any, want_matrix: bool) -> Any:
+        given, before = self._checked_vocabulary(), vars(self).copy()
+        try:
+            with Workers(resolve_n_jobs(self.n_jobs)) as workers:
+                counted = self._count(X, given, workers, keep=want_matrix)
+                columns, places = self._select(counted.statistics, given)
+                self._replace_learned(_columns=columns)
+                dtype, reweigh = self._values()
+                if not want_matrix:
+                    return None
+                blocks = counted.blocks(places, workers)
+                del counted
+                return join_blocks(blocks, len(columns), dtype, workers, self.binary, reweigh)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _replace_learned(self, **learned: Any) -> None:
+        for name in (*self._learned, "fixed_vocabulary_"):
+            vars(self).pop(name, None)
+        vars(self).update(learned, n_jobs_=resolve_n_jobs(self.n_jobs))
+
+    def _saved_values(self) -> dict[str, Any] | None:
+        if not self.__sklearn_is_fitted__():
+            return None
+        state = TermStatistics.merge(self._stream) if self._stream else self._columns
+        values = {name: getattr(state, name, None) for name in CountVectorizer._saved_fields}
+        return values | {"terms": state.spellings(), "is_stream": bool(self._stream)}
+
+    def _restore(self, values: dict[str, Any]) -> None:
+        terms, is_stream = values.pop("terms"), values.pop("is_stream")
+        state = replace(TermStatistics.from_terms(terms), **values)
+        if state.frequencies[:, 0].max(initial=0) > state.n_documents or not (terms or is_stream):
+            raise ValueError("its terms do not fit its number of documents")
+        vars(self).update({"_stream": (state,)} if is_stream else {"_columns": state})

@@ -1,0 +1,188 @@
+"""Terms with their frequencies: what threads, batches of a stream and machines count and merge."""
+
+from ast import literal_eval
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from semvec_fast._core.threads import Workers, resolve_n_jobs
+from semvec_fast._kernels import terms
+from semvec_fast._kernels.spans import from_buffer, from_strings
+from semvec_fast._kernels.table import Table
+from semvec_fast.text.preparation import Preparation
+
+_TERMS_PER_GROUP = 1 << 14  # a group is sorted within the processor's cache
+_LITERAL = "\0\udfff\0literal:"  # starts the spelling of a term that is not a string
+
+
+@dataclass(eq=False)
+class TermStatistics:
+    """Distinct terms, and how often each occurred in `n_documents` documents. It pickles compactly.
+
+    Term i is text[offsets[i]:offsets[i + 1]], in UTF-8. Row i of `frequencies` holds the number of
+    documents with it, then its total count.
+    """
+
+    text: np.ndarray = field(repr=False)
+    offsets: np.ndarray = field(repr=False)
+    frequencies: np.ndarray = field(repr=False)
+    n_documents: int = 0
+    from_corpus: bool = False
+    preparation: Preparation | None = None  # that corpus's
+    is_pruned: bool = False
+
+    @classmethod
+    def from_terms(cls, labels: Sequence[Any]) -> Self:
+        """Terms that have not been counted yet."""
+        table = Table(len(labels))
+        table.add(from_strings(map(spell, labels)))
+        if table.n_words != len(labels):
+            raise ValueError("a term occurs twice in the vocabulary")
+        return cls(*terms.from_table(table), np.zeros((len(labels), 2), np.int64))
+
+    @staticmethod
+    def merge(shards: Sequence["TermStatistics"], *, n_jobs: int | None = None) -> "TermStatistics":
+        """The statistics of all the shards' documents together."""
+        with Workers(resolve_n_jobs(n_jobs)) as workers:
+            return merge_and_rank(list(shards), workers)[0]
+
+    def __len__(self) -> int:
+        return len(self.frequencies)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def take(self, chosen: np.ndarray) -> Self:
+        text, offsets = terms.take(self.text, self.offsets, chosen.astype(np.int64, copy=False))
+        frequencies = self.frequencies.take(chosen, axis=0)
+        return replace(self, text=text, offsets=offsets, frequencies=frequencies)
+
+    def spellings(self) -> list[str]:
+        return from_buffer(self.text, self.offsets).strings()
+
+    def sorted_order(self) -> np.ndarray | None:
+        """None if merging has left the terms in Python's order, as it does for strings."""
+        if self.text[: len(_utf8(_LITERAL))].tobytes() != _utf8(_LITERAL):
+            return None
+        return np.array(sorted(range(len(self)), key=self.labels.__getitem__))
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """The terms as Python objects."""
+        if _utf8(_LITERAL) not in self.text.tobytes():
+            return self.spellings()
+        return list(map(unspell, self.spellings()))
+
+    @cached_property
+    def index(self) -> dict[Any, int]:
+        return dict(zip(self.labels, range(len(self)), strict=True))
+
+    @cached_property
+    def table(self) -> Table:
+        table = Table(len(self))
+        table.add(from_buffer(self.text, self.offsets))
+        return table
+
+
+def spell(term: Any) -> str:
+    """A string for each term that a custom analyzer may give, from which `unspell` recovers it."""
+    return term if isinstance(term, str) else _LITERAL + repr(_plain(term))
+
+
+def unspell(spelling: str) -> Any:
+    return literal_eval(spelling[len(_LITERAL) :]) if spelling.startswith(_LITERAL) else spelling
+
+
+def _plain(term: Any) -> Any:
+    """Terms that are equal become the same built-in value."""
+    if isinstance(term, tuple):
+        return tuple(map(_plain, term))
+    if isinstance(term, Integral) or (isinstance(term, Real) and float(term).is_integer()):
+        return int(term)
+    for kind in (str, bytes):
+        if isinstance(term, kind):
+            return kind(term)
+    if isinstance(term, Real) and np.isfinite(float(term)):
+        return float(term)
+    raise TypeError(f"a term must be a string, bytes, a number or a tuple, not {term!r:.60}")
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def merge_and_rank(
+    shards: list[TermStatistics], workers: Workers
+) -> tuple[TermStatistics, list[np.ndarray]]:
+    """The shards' distinct terms in order, and where each shard's terms stand among them.
+
+    This is a sample sort: the terms are dealt into alphabetical groups, which threads then sort.
+    `shards` is emptied, so that their memory can be freed.
+    """
+    first, n_documents = shards[0], sum(shard.n_documents for shard in shards)
+    origin = (n_documents, first.from_corpus, first.preparation)
+    limits = _group_limits(shards)
+    ranks = [np.empty(len(shard), np.int32) for shard in shards]
+
+    def deal(shard: TermStatistics) -> tuple[TermStatistics, np.ndarray, list[int]]:
+        order, starts = terms.partition(shard.text, shard.offsets, limits)
+        return shard.take(order), order, starts.tolist()
+
+    dealt = workers.map(deal, shards)
+    del first, shards[:]
+
+    def sort(group: int) -> tuple[TermStatistics, np.ndarray]:
+        mixed = _concatenate([(shard, *starts[group : group + 2]) for shard, _, starts in dealt])
+        chosen, frequencies, places = terms.merge(mixed.text, mixed.offsets, mixed.frequencies)
+        return TermStatistics(*terms.take(mixed.text, mixed.offsets, chosen), frequencies), places
+
+    groups = workers.map(sort, range(len(limits) + 1))
+    orders = [(order, starts) for _, order, starts in dealt]
+    dealt.clear()
+    firsts = [0, *accumulate(len(group) for group, _ in groups)]
+
+    def note_ranks(group: int) -> None:
+        places = groups[group][1] + firsts[group]
+        for shard_ranks, (order, starts) in zip(ranks, orders, strict=True):
+            members = order[starts[group] : starts[group + 1]]
+            shard_ranks[members], places = places[: len(members)], places[len(members) :]
+
+    workers.map(note_ranks, range(len(groups)))
+    merged = _concatenate([(group, 0, len(group)) for group, _ in groups], workers)
+    merged.n_documents, merged.from_corpus, merged.preparation = origin
+    return merged, ranks
+
+
+def _group_limits(shards: list[TermStatistics]) -> np.ndarray:
+    n_terms = sum(map(len, shards))
+    n_groups = 1 << min((n_terms // _TERMS_PER_GROUP).bit_length(), 14)
+    step = n_terms // (32 * n_groups) + 1
+    sample = np.sort(np.concatenate([terms.prefixes(s.text, s.offsets, step) for s in shards]))
+    return sample[np.arange(1, n_groups) * len(sample) // n_groups]
+
+
+def _concatenate(
+    ranges: list[tuple[TermStatistics, int, int]], workers: Workers | None = None
+) -> TermStatistics:
+    firsts = [0, *accumulate(stop - start for _, start, stop in ranges)]
+    sizes = [0, *accumulate(int(s.offsets[stop] - s.offsets[start]) for s, start, stop in ranges)]
+    whole = TermStatistics(
+        np.empty(sizes[-1], np.uint8),
+        np.zeros(firsts[-1] + 1, np.int64),
+        np.empty((firsts[-1], 2), np.int64),
+    )
+
+    def copy(number: int) -> None:
+        (part, start, stop), first, last = ranges[number], firsts[number], firsts[number + 1]
+        offsets = part.offsets[start : stop + 1]
+        whole.text[sizes[number] : sizes[number + 1]] = part.text[offsets[0] : offsets[-1]]
+        np.add(offsets[1:], sizes[number] - offsets[0], out=whole.offsets[first + 1 : last + 1])
+        whole.frequencies[first:last] = part.frequencies[start:stop]
+
+    (workers or Workers(1)).map(copy, range(len(ranges)))
+    return whole

@@ -1,0 +1,283 @@
+"""The options for reading and splitting text that scikit-learn's vectorizers share."""
+
+import codecs
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+from operator import attrgetter, is_
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semvec_fast._core.checks import check_bool, check_choice, check_int
+from semvec_fast._core.estimator import Transformer
+from semvec_fast._core.threads import Workers, resolve_n_jobs
+from semvec_fast._kernels import ngrams
+from semvec_fast._kernels.spans import from_strings
+from semvec_fast.counts.analysis import Analysis, Numbering, Preprocessor, Step, word_run_length
+from semvec_fast.counts.blocks import Block, Reweigh, join_blocks
+from semvec_fast.counts.glasgow import ENGLISH_STOP_WORDS
+from semvec_fast.counts.statistics import spell, unspell
+from semvec_fast.text.corpus import Corpus
+from semvec_fast.text.scanner import Scanner
+
+DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
+_TOKENISING_DEFAULTS = {
+    "input": "content",
+    "strip_accents": None,
+    "lowercase": True,
+    "preprocessor": None,
+    "tokenizer": None,
+    "stop_words": None,
+    "token_pattern": DEFAULT_PATTERN,
+    "analyzer": "word",
+}
+_get_options = attrgetter(
+    *_TOKENISING_DEFAULTS, "encoding", "decode_error", "ngram_range", "max_skip", "sklearn_exact",
+    "binary", "dtype", "n_jobs",
+)  # fmt: skip
+
+
+class TextVectorizer(Transformer):
+    """A subclass may override `decode`, `get_stop_words` and the `build_` methods."""
+
+    input: str
+    encoding: str
+    decode_error: str
+    strip_accents: Any
+    lowercase: bool
+    preprocessor: Any
+    tokenizer: Any
+    stop_words: Any
+    token_pattern: Any
+    ngram_range: tuple[int, int]
+    analyzer: Any
+    binary: bool
+    dtype: Any
+    max_skip: int
+    sklearn_exact: bool
+    n_jobs: int | None
+    _compiled: tuple[tuple[Any, ...], Analysis] | None = None
+    _spell = staticmethod(spell)
+
+    def decode(self, doc: Any) -> Any:
+        """A document's text: it is read if `input` says so, and decoded if it is bytes."""
+        if self.input == "filename":
+            doc = Path(doc.decode() if isinstance(doc, bytes) else doc).read_bytes()
+        elif self.input == "file":
+            doc = doc.read()
+        if doc is None or (isinstance(doc, float) and np.isnan(doc)):
+            raise TypeError(f"{doc} is not a document; drop it, or put an empty one there")
+        return doc.decode(self.encoding, self.decode_error) if isinstance(doc, bytes) else doc
+
+    def get_stop_words(self) -> frozenset[str] | None:
+        """The stop list that `stop_words` selects."""
+        if isinstance(self.stop_words, str):
+            check_choice("stop_words", self.stop_words, ("english",))
+            return ENGLISH_STOP_WORDS
+        if not isinstance(self.stop_words, Iterable | None):
+            raise TypeError(f"stop_words must be a list of words, not {self.stop_words!r:.60}")
+        return None if self.stop_words is None else frozenset(self.stop_words)
+
+    def build_preprocessor(self) -> Callable[[Any], Any]:
+        """The function that lower-cases and normalises a document."""
+        if self.preprocessor is not None:
+            return self.preprocessor
+        if callable(self.strip_accents):
+            lower = Preprocessor(self.lowercase, None, self.sklearn_exact)
+            return partial(_apply_in_turn, (lower, self.strip_accents))
+        return Preprocessor(self.lowercase, self.strip_accents or None, self.sklearn_exact)
+
+    def build_tokenizer(self) -> Callable[[Any], Any]:
+        """The function that splits a preprocessed document into tokens."""
+        if self.tokenizer is not None:
+            return self.tokenizer
+        if self.token_pattern == DEFAULT_PATTERN:
+            return Scanner(False, None, self.sklearn_exact, 2)
+        try:
+            pattern = re.compile(self.token_pattern)
+        except (re.error, TypeError) as error:
+            raise ValueError(f"token_pattern={self.token_pattern!r} is invalid: {error}") from None
+        if pattern.groups > 1:
+            raise ValueError("token_pattern has more than 1 capturing group; write (?:...)")
+        return pattern.findall
+
+    def build_analyzer(self) -> Callable[[Any], list[Any]]:
+        """The function that gives a document's terms."""
+        return partial(self._terms_of, self._compile(overridden_analyzer=False))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+    def _store_options(self, arguments: dict[str, Any]) -> None:
+        """Stores each of a constructor's arguments under its own name."""
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
+
+    def _terms_of(self, analysis: Analysis, document: Any) -> list[Any]:
+        [batch] = analysis.batches(self._prepared([document]))
+        return list(map(unspell, batch().strings()))
+
+    def _prepared(self, X: Any) -> Any:
+        return X
+
+    def _analysis(self, X: Any = None, afresh: bool = False) -> Analysis:
+        """Compiled again whenever an option has been replaced."""
+        options, compiled = _get_options(self), self._compiled
+        if afresh or compiled is None or not all(map(is_, options, compiled[0])):
+            compiled = self._compiled = options, self._compile(self._overrides("build_analyzer"))
+        if isinstance(X, Corpus):
+            for name, default in _TOKENISING_DEFAULTS.items():
+                value = getattr(self, name)
+                if not isinstance(value, type(default)) or value != default:
+                    raise ValueError(
+                        f"a Corpus keeps its own tokens, so {name} cannot apply; leave it out, or "
+                        "pass the texts themselves"
+                    )
+        return compiled[1]
+
+    def _matrix(
+        self,
+        X: Any,
+        number: Numbering,
+        tally: Callable[[np.ndarray, np.ndarray], Block],
+        n_columns: int,
+        dtype: Any,
+        reweigh: Reweigh | None,
+    ) -> Any:
+        analysis = self._analysis(X)
+        if type(X) is list and len(X) == 1 and type(X[0]) is str and not analysis.python_steps:
+            terms = analysis.terms(from_strings(X))  # a web service's case: no batches or threads
+            blocks = [tally(terms.document_offsets(), number(terms))]
+            return join_blocks(blocks, n_columns, dtype, None, self.binary, reweigh)
+        with Workers(resolve_n_jobs(self.n_jobs)) as workers:
+            blocks = list(workers.stream(lambda task: tally(*task()), analysis.tasks(X, number)))
+            return join_blocks(blocks, n_columns, dtype, workers, self.binary, reweigh)
+
+    def _overrides(self, method: str) -> bool:
+        bound = getattr(self, method)
+        return getattr(bound, "__func__", None) is not getattr(TextVectorizer, method)
+
+    def _compile(self, overridden_analyzer: bool) -> Analysis:
+        self._check_text_options()
+        make = partial(
+            Analysis,
+            decode=partial(bytes.decode, encoding=self.encoding, errors=self.decode_error),
+            spell=self._spell,
+        )
+        if overridden_analyzer:
+            return make((self.build_analyzer(),), True, (), None)
+        if callable(self.analyzer):
+            return make((self.decode, self.analyzer), True, (), None)
+        python_steps, gives_tokens, token_steps = self._steps()
+        if python_steps or self.input != "content" or self._overrides("decode"):
+            python_steps = (self.decode, *python_steps)
+        return make(python_steps, gives_tokens, token_steps, self._ngram_step())
+
+    def _steps(self) -> tuple[tuple[Callable[[Any], Any], ...], bool, tuple[Step, ...]]:
+        """Steps in Python, whether they give tokens, and the compiled steps that follow."""
+        preprocess = self.build_preprocessor()
+        is_compiled = isinstance(preprocess, Preprocessor)
+        custom = () if is_compiled else (preprocess,)
+        form = (preprocess.lowercase, preprocess.strip_accents) if is_compiled else (False, None)
+        scanner = partial(Scanner, *form, self.sklearn_exact)
+        if self.analyzer != "word":
+            return custom, False, (scanner().normalize,)
+        stop_words, tokenize = self.get_stop_words() or frozenset(), self.build_tokenizer()
+        if not all(isinstance(word, str) for word in stop_words):
+            raise TypeError("stop_words must hold strings only")
+        pattern = (
+            None if self.tokenizer or self._overrides("build_tokenizer") else self.token_pattern
+        )
+        if pattern != DEFAULT_PATTERN or self.sklearn_exact:
+            _warn_of_unmatched(stop_words, preprocess, tokenize)
+        if pattern == DEFAULT_PATTERN:
+            return custom, False, (scanner(2, stop_words).tokenize,)
+        length = word_run_length(pattern) if isinstance(pattern, str) else None
+        literal = Scanner(False, None, True, length or 1, stop_words)
+        if length:
+            return custom, False, (scanner().normalize, literal.tokenize)
+        return (preprocess, tokenize), True, (literal.drop_unwanted,)
+
+    def _ngram_step(self) -> Step | None:
+        low, high = map(int, self.ngram_range)
+        if self.analyzer != "word":
+            within_words = self.analyzer == "char_wb"
+            return partial(ngrams.char_ngrams, low=low, high=high, within_words=within_words)
+        if high > 1:
+            return partial(ngrams.word_ngrams, low=low, high=high, max_skip=int(self.max_skip))
+        return None
+
+    def _check_text_options(self) -> None:
+        check_choice("input", self.input, ("content", "file", "filename"))
+        check_choice("decode_error", self.decode_error, ("strict", "ignore", "replace"))
+        try:
+            codecs.lookup(self.encoding)
+        except (LookupError, TypeError):
+            raise ValueError(f"encoding={self.encoding!r} is unknown; try 'utf-8'") from None
+        for name in ("lowercase", "sklearn_exact", "binary"):
+            check_bool(name, getattr(self, name))
+        for name in ("preprocessor", "tokenizer"):
+            if not (getattr(self, name) is None or callable(getattr(self, name))):
+                raise TypeError(f"{name} must be a function or None, not {getattr(self, name)!r}")
+        if not callable(self.strip_accents):
+            check_choice("strip_accents", self.strip_accents, (None, "ascii", "unicode"))
+        if not callable(self.analyzer):
+            check_choice("analyzer", self.analyzer, ("word", "char", "char_wb"))
+        if not isinstance(self.ngram_range, tuple | list) or len(self.ngram_range) != 2:
+            raise TypeError(f"ngram_range must be a pair such as (1, 2), not {self.ngram_range!r}")
+        low = check_int("the start of ngram_range", self.ngram_range[0])
+        high = check_int("the end of ngram_range", self.ngram_range[1], low)
+        if check_int("max_skip", self.max_skip, 0) and (self.analyzer != "word" or high == 1):
+            raise ValueError("max_skip needs analyzer='word' and an ngram_range that reaches 2")
+        check_dtype(self.dtype)
+        resolve_n_jobs(self.n_jobs)
+
+    def _warn_of_unused_options(self) -> None:
+        has_pattern = self.token_pattern not in (None, DEFAULT_PATTERN)
+        is_custom, has_words = callable(self.analyzer), self.analyzer == "word"
+        for name, unused, cause in (
+            ("token_pattern", has_pattern and self.tokenizer is not None, "tokenizer"),
+            ("token_pattern", has_pattern and not has_words, "analyzer"),
+            ("preprocessor", self.preprocessor is not None and is_custom, "analyzer"),
+            ("ngram_range", tuple(self.ngram_range) != (1, 1) and is_custom, "analyzer"),
+            ("stop_words", self.stop_words is not None and not has_words, "analyzer"),
+            ("tokenizer", self.tokenizer is not None and not has_words, "analyzer"),
+        ):
+            if unused:
+                message = f"The parameter {name!r} will not be used with this {cause}"
+                warnings.warn(message, stacklevel=4)
+
+
+def check_dtype(dtype: Any) -> np.dtype:
+    try:
+        checked = np.dtype(dtype)
+    except TypeError:
+        checked = np.dtype(object)
+    if checked.kind not in "biuf" or checked == np.float16 or not checked.isnative:
+        raise TypeError(f"dtype must be a number type that sparse matrices hold, not {dtype!r}")
+    return checked
+
+
+def _apply_in_turn(steps: Iterable[Callable[[Any], Any]], document: Any) -> Any:
+    for step in steps:
+        document = step(document)
+    return document
+
+
+def _warn_of_unmatched(
+    stop_words: frozenset[str], preprocess: Callable[[Any], Any], tokenize: Callable[[Any], Any]
+) -> None:
+    try:
+        tokens = {token for word in stop_words for token in tokenize(preprocess(word))}
+        unmatched = sorted(tokens - stop_words)
+    except Exception:  # the user's functions need not take a string
+        return
+    if unmatched:
+        warnings.warn(
+            "Your stop_words may be inconsistent with your preprocessing: in a document they "
+            f"would become {unmatched!r:.200}, which are not stop words",
+            stacklevel=2,
+        )
