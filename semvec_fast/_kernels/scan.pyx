@@ -1,7 +1,7 @@
 """Finds sentences and tokens in UTF-8, 64 bytes at a time, and drops the unwanted tokens."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport strchr, strstr
+from libc.string cimport memset, strchr, strstr
 
 from semvec_fast._kernels.alphabet cimport (
     ENDS_SENTENCE, HAN, MARK, WORD, Alphabet, entry_at, has, width,
@@ -12,6 +12,10 @@ from semvec_fast._kernels.table cimport Table
 
 import numpy as np
 
+
+cdef enum:
+    IS_STOP = 1
+    OPENS_SEQUENCE = 2
 
 cdef struct Masks:  # one bit for each of 64 bytes
     uint64_t word
@@ -32,7 +36,7 @@ def split_tokens(Alphabet alphabet not None, Spans documents not None):
             _classify(alphabet, documents.text + block, &masks)
             while document < documents.n_spans and documents.starts[document] < block + 64:
                 bit = documents.starts[document] - block
-                tokens.n_spans = n_starts + count_bits(masks.starts & (<uint64_t>1 << bit) - 1)
+                tokens.n_spans = n_starts + _count_below(masks.starts, bit)
                 tokens.end_document()
                 document += 1
             if n_starts > documents.n_bytes // 4:
@@ -151,38 +155,56 @@ cdef bint _is_abbreviation(const uint8_t* text, int64_t end) noexcept nogil:
 
 def drop_short(Alphabet alphabet not None, Spans tokens not None, int64_t min_length):
     """Drops tokens of fewer characters, except Han ideographs."""
-    cdef int64_t document, i, at, start, end, _, first = 0, n_kept = 0
+    cdef uint8_t[::1] wanted = np.zeros(tokens.n_spans + 64, np.uint8)
+    cdef int64_t i, at, start, end, _
     cdef const uint8_t* text = tokens.text
+    with nogil:
+        for i in range(tokens.n_spans):
+            start, end = tokens.starts[i], tokens.ends[i]
+            at = start + width(text[start])
+            if text[start] >= 0xE3 and at == end:
+                wanted[i] = has(entry_at(alphabet, text + start), HAN)
+                continue
+            for _ in range(2, min_length):
+                if at >= end:
+                    break
+                at += width(text[at])
+            wanted[i] = at < end
+        _keep(tokens, &wanted[0])
+
+
+cdef void _keep(Spans tokens, const uint8_t* wanted) noexcept nogil:
+    """`wanted` has a 1 for each token that stays, and 64 zeros after the last."""
     cdef int64_t* starts = tokens.starts
     cdef int64_t* ends = tokens.ends
-    cdef bint keep
-    with nogil:
-        for document in range(1, tokens.n_documents + 1):
-            for i in range(first, tokens.offsets[document]):
-                start, end = starts[i], ends[i]
-                at = start + width(text[start])
-                for _ in range(2, min_length):
-                    if at >= end:
-                        break
-                    at += width(text[at])
-                keep = at < end
-                if text[start] >= 0xE3 and end - start == width(text[start]):
-                    keep = has(entry_at(alphabet, text + start), HAN)
-                starts[n_kept], ends[n_kept] = start, end
-                n_kept += keep
-            first, tokens.offsets[document] = tokens.offsets[document], n_kept
-        tokens.n_spans = n_kept
+    cdef int64_t block, i, document = 1, n_kept = 0
+    cdef uint64_t bits
+    for block in range(0, tokens.n_spans + 1, 64):
+        bits = bytes_between(wanted + block, 1, 1)
+        while document <= tokens.n_documents and tokens.offsets[document] < block + 64:
+            tokens.offsets[document] = n_kept + _count_below(bits, tokens.offsets[document] - block)
+            document += 1
+        while bits:
+            i = block + lowest_bit(bits)
+            starts[n_kept], ends[n_kept] = starts[i], ends[i]
+            bits &= bits - 1
+            n_kept += 1
+    tokens.n_spans = n_kept
+
+
+cdef inline int _count_below(uint64_t bits, int64_t bit) noexcept nogil:
+    return count_bits(bits & (<uint64_t>1 << bit) - 1)
 
 
 cdef class StopList:
     """Sequences of tokens to drop, most of them one token long."""
 
     cdef Table parts
-    # Sequence s is ids[bounds[s]:bounds[s + 1]]; those of several tokens that start with part p
-    # are firsts[p + 1] to firsts[p + 2]. Entry 0 stands for every other word.
+    # Sequence s, of several tokens, is ids[bounds[s]:bounds[s + 1]]. Those that start with part p
+    # are firsts[p] to firsts[p + 1].
     cdef const int32_t[::1] ids
     cdef const int64_t[::1] bounds, firsts
-    cdef const uint8_t[::1] is_single
+    cdef const uint8_t[::1] roles  # of any other word, then of each part
 
     def __init__(self, Table parts not None, sequences):
         """Each sequence is a list of ids in `parts`."""
@@ -190,29 +212,33 @@ cdef class StopList:
         self.parts = parts
         self.ids = np.array([i for ids in longer for i in ids], np.int32)
         self.bounds = np.cumsum([0, *map(len, longer)], dtype=np.int64)
-        every = np.arange(-1, parts.n_words + 1)
-        self.firsts = np.searchsorted([ids[0] for ids in longer], every).astype(np.int64)
-        self.is_single = np.isin(every, [ids[0] for ids in sequences if len(ids) == 1]).view("u1")
+        openers = np.array([ids[0] for ids in longer], np.int64)
+        self.firsts = openers.searchsorted(np.arange(parts.n_words + 1)).astype(np.int64)
+        roles = np.zeros(parts.n_words + 2, np.uint8)
+        roles[openers + 1] = OPENS_SEQUENCE
+        roles[[ids[0] + 1 for ids in sequences if len(ids) == 1]] |= IS_STOP
+        self.roles = roles
 
     def drop(self, Spans tokens not None):
         cdef int32_t[::1] found = np.empty(tokens.n_spans + 1, np.int32)
-        cdef int64_t document, i, stop, part, covered = 0, first = 0, n_kept = 0
+        cdef uint8_t[::1] wanted = np.zeros(tokens.n_spans + 64, np.uint8)
+        cdef const uint8_t* roles = &self.roles[1]
+        cdef int64_t i, length, document = 0
         with nogil:
             self.parts.lookup(tokens.text, tokens.starts, tokens.ends, tokens.n_spans, &found[0])
-            for document in range(1, tokens.n_documents + 1):
-                stop = tokens.offsets[document]
-                for i in range(first, stop):
-                    part = found[i] + 1
-                    if self.firsts[part] < self.firsts[part + 1]:
-                        covered = max(covered, i + self._longest_match(&found[i], stop - i))
-                    tokens.starts[n_kept], tokens.ends[n_kept] = tokens.starts[i], tokens.ends[i]
-                    n_kept += (i >= covered) & (self.is_single[part] == 0)
-                first, tokens.offsets[document] = stop, n_kept
-            tokens.n_spans = n_kept
+            for i in range(tokens.n_spans):
+                wanted[i] = not roles[found[i]] & IS_STOP
+            for i in range(tokens.n_spans if self.ids.shape[0] else 0):
+                if roles[found[i]] & OPENS_SEQUENCE:
+                    while tokens.offsets[document] <= i:
+                        document += 1
+                    length = self._longest_match(&found[i], tokens.offsets[document] - i)
+                    memset(&wanted[i], 0, length)
+            _keep(tokens, &wanted[0])
 
     cdef int64_t _longest_match(self, const int32_t* found, int64_t n) noexcept nogil:
         cdef int64_t sequence, length, i, longest = 0
-        for sequence in range(self.firsts[found[0] + 1], self.firsts[found[0] + 2]):
+        for sequence in range(self.firsts[found[0]], self.firsts[found[0] + 1]):
             length = self.bounds[sequence + 1] - self.bounds[sequence]
             i = 1
             while i < min(length, n) and found[i] == self.ids[self.bounds[sequence] + i]:

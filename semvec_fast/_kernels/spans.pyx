@@ -230,10 +230,30 @@ cdef inline int _append_string(Spans spans, PyObject* string) except -1 nogil:
 
 
 cdef int64_t _encode(const code_unit* codes, int64_t length, uint8_t* out) noexcept nogil:
+    cdef code_unit[16] group
+    cdef code_unit bits
+    cdef int64_t i, start, n = 0
+    for start in range(0, length - 15, 16):  # compilers vectorise the groups that are ASCII
+        memcpy(group, codes + start, sizeof(group))
+        bits = 0
+        for i in range(16):
+            bits |= group[i]
+        if bits >= 0x80:
+            n += _encode_each(codes + start, 16, out + n)
+            continue
+        for i in range(16):
+            out[n + i] = <uint8_t>group[i]
+        n += 16
+    return n + _encode_each(codes + (length & ~15), length & 15, out + n)
+
+
+cdef inline int64_t _encode_each(
+    const code_unit* codes, int64_t length, uint8_t* out
+) noexcept nogil:
     cdef int64_t i, n = 0
-    cdef uint32_t code, wide
+    cdef uint32_t code, wide, following = codes[0]
     for i in range(length):
-        code = codes[i]
+        code, following = following, codes[i + 1]  # read early; a string ends in a zero
         if code < 0x800:  # no branch between one byte and two, which alternate in many scripts
             wide = code >= 0x80
             out[n] = code ^ ((code ^ (0xC0 | code >> 6)) & -wide)

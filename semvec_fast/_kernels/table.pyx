@@ -7,13 +7,13 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from semvec_fast._kernels.simd cimport prefetch
+from semvec_fast._kernels.simd cimport lowest_bit, prefetch
 from semvec_fast._kernels.spans cimport PADDING, Spans, grow
 
 import numpy as np
 
 cdef enum:
-    GROUP = 128
+    GROUP = 64  # a bit of a mask for each
     INLINE = 11  # the most bytes that a slot holds
     LONG = 0x7F000000  # the tail of a longer word
 
@@ -46,7 +46,7 @@ cdef class Table:
         for group in range((n + GROUP - 1) // GROUP):
             first = group * GROUP
             size = min(<int64_t>GROUP, n - first)
-            if 2 * (self.n_words + size) > <int64_t>1 << self._bits:
+            if self.n_words + size > _capacity(self._bits):
                 with gil:
                     _rebuild(self, self.n_words + size)
             _locate(self, text, starts + first, ends + first, size, keys, homes)
@@ -87,6 +87,26 @@ cdef class Table:
         with nogil:
             self.lookup(spans.text, spans.starts, spans.ends, spans.n_spans, &ids[0])
         return ids.base[:spans.n_spans]
+
+    def find_or_collect(self, Spans spans not None, Table others not None):
+        """Like `find`, but adds each unknown span to `others`.
+
+        Returns the ids, the positions of the unknown spans, and their ids in `others`.
+        """
+        cdef int32_t[::1] ids = np.empty(spans.n_spans + 1, np.int32)
+        cdef int32_t[::1] other_ids = np.empty(spans.n_spans + 1, np.int32)
+        cdef int64_t[::1] positions = np.empty(spans.n_spans + 1, np.int64)
+        cdef Spans unknown = Spans()
+        cdef int64_t i
+        with nogil:
+            self.lookup(spans.text, spans.starts, spans.ends, spans.n_spans, &ids[0])
+            for i in range(spans.n_spans):
+                if ids[i] < 0:
+                    positions[unknown.n_spans] = i
+                    unknown.mark(spans.starts[i], spans.ends[i])
+            others.intern(spans.text, unknown.starts, unknown.ends, unknown.n_spans, &other_ids[0])
+        i = unknown.n_spans
+        return ids.base[:spans.n_spans], positions.base[:i].copy(), other_ids.base[:i].copy()
 
     def words(self, int64_t first=0):
         """A copy of the words from id `first` on, as spans."""
@@ -137,25 +157,27 @@ cdef inline void _locate(
     """Each word's key and first slot. Long words wait for a second loop, to spare a branch."""
     cdef Slot* slots = table._slots
     cdef int shift = 64 - table._bits
-    cdef int64_t[GROUP] long_words
-    cdef int64_t i, j, length, n_long = 0
-    cdef uint64_t head
+    cdef int64_t i, length
+    cdef uint64_t head, left, long_words = 0
     cdef uint32_t tail
     for i in range(n):
         length = min(ends[i] - starts[i], <int64_t>INLINE + 1)
-        long_words[n_long] = i
-        n_long += length > INLINE
+        long_words |= <uint64_t>(length > INLINE) << i
         head = _load_part(text + starts[i], length, 0)
         tail = <uint32_t>(_load_part(text + starts[i], length, 8) | (length + 1) << 24)
         keys[i].head, keys[i].tail = head, tail
         homes[i] = slots + (_mix(head, tail) * MIX >> shift)
         prefetch(homes[i])
-    for j in range(n_long):
-        i = long_words[j]
+    left = long_words
+    while left:
+        i, left = lowest_bit(left), left & left - 1
         head = _hash_long(text + starts[i], ends[i] - starts[i])
         keys[i].head, keys[i].tail = head, LONG
         homes[i] = slots + (_mix(head, 0) * MIX >> shift)
         prefetch(homes[i])
+    while long_words:  # their misses overlap here, and would come one by one in `_probe`
+        i, long_words = lowest_bit(long_words), long_words & long_words - 1
+        prefetch(table.text + table.offsets[homes[i].id])
 
 
 cdef inline Slot* _probe(
@@ -192,12 +214,16 @@ cdef int32_t _store(Table table, const uint8_t* text, int64_t start, int64_t end
     return <int32_t>(table.n_words - 1)
 
 
+cdef inline int64_t _capacity(int bits) noexcept nogil:
+    return <int64_t>5 << bits >> 3
+
+
 cdef int _rebuild(Table table, int64_t n_words) except -1:
-    """Makes room for `n_words` at half load. Early words, the frequent ones, are placed first."""
+    """Makes room for `n_words`. Early words, the frequent ones, are placed first."""
     if n_words > INT32_MAX:
         raise MemoryError(f"there are more than {INT32_MAX:,} distinct words")
     cdef int bits = 6
-    while <int64_t>1 << bits < 2 * n_words:
+    while _capacity(bits) < n_words:
         bits += 1
     cdef uint64_t[::1] memory = np.zeros(<int64_t>2 << bits, np.uint64)  # NumPy asks for huge pages
     table._memory, table._slots, table._bits = memory.base, <Slot*>&memory[0], bits

@@ -1,6 +1,5 @@
 import numpy as np
 
-def translate(ids: np.ndarray, mapping: np.ndarray) -> None: ...
 def compact(ids: np.ndarray, mapping: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
 def count_documents(
     ids: np.ndarray, offsets: np.ndarray, first: int, stop: int, tallies: np.ndarray

@@ -5,14 +5,6 @@ from libc.stdint cimport int32_t, int64_t
 import numpy as np
 
 
-def translate(int32_t[::1] ids, const int32_t[::1] mapping):
-    """Replaces each id with its entry in `mapping`, in place."""
-    cdef int64_t i
-    with nogil:
-        for i in range(ids.shape[0]):
-            ids[i] = mapping[ids[i]]
-
-
 def compact(const int32_t[::1] ids, const int32_t[::1] mapping):
     """The mapped ids that are not negative, and how many of them precede each old position."""
     cdef int32_t[::1] kept = np.empty(ids.shape[0] + 1, np.int32)
@@ -22,9 +14,12 @@ def compact(const int32_t[::1] ids, const int32_t[::1] mapping):
     with nogil:
         for i in range(ids.shape[0]):
             word = mapping[ids[i]]
-            kept[n], moved[i] = word, n
+            kept[i], moved[i] = word, n
             n += word >= 0
         moved[ids.shape[0]] = n
+        if n < ids.shape[0]:  # apart, so that no store's address waits for a scattered read
+            for i in range(ids.shape[0]):
+                kept[moved[i]] = kept[i]
     return kept.base[:n], moved.base
 
 
