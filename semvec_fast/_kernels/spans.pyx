@@ -104,6 +104,17 @@ cdef class Spans:
             for i in range(self.n_spans)
         ]
 
+    def packed(self, const int64_t[::1] chosen):
+        """The chosen spans, end to end, as the arguments of `from_buffer`."""
+        cdef Spans out = Spans()
+        cdef int64_t[::1] offsets = np.zeros(chosen.shape[0] + 1, np.int64)
+        cdef int64_t i, span
+        for i in range(chosen.shape[0]):
+            span = chosen[i]
+            out.write(self.text + self.starts[span], self.ends[span] - self.starts[span])
+            offsets[i + 1] = out.n_bytes
+        return np.frombuffer(out.text[:out.n_bytes], np.uint8), offsets.base
+
     def document_offsets(self):
         offsets = np.empty(self.n_documents + 1, np.int64)
         cdef int64_t[::1] view = offsets

@@ -108,6 +108,18 @@ cdef class Table:
         i = unknown.n_spans
         return ids.base[:spans.n_spans], positions.base[:i].copy(), other_ids.base[:i].copy()
 
+    def digests(self, Spans spans not None):
+        """A 64-bit hash of each span, for use within this process."""
+        cdef uint64_t[::1] digests = np.empty(spans.n_spans + 1, np.uint64)
+        cdef Slot key
+        cdef Slot* home
+        cdef int64_t i
+        with nogil:
+            for i in range(spans.n_spans):
+                _locate(self, spans.text, spans.starts + i, spans.ends + i, 1, &key, &home)
+                digests[i] = _mix(_mix(key.head, key.tail), 0)
+        return digests.base[:spans.n_spans]
+
     def words(self, int64_t first=0):
         """A copy of the words from id `first` on, as spans."""
         cdef Spans spans = Spans()

@@ -68,6 +68,7 @@ class Corpus(Persistent):
         tokenizer: Tokenizer | None = None,
         *,
         sentences: bool = False,
+        min_count: int = 1,
         save_to: PathLike | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
@@ -75,12 +76,14 @@ class Corpus(Persistent):
         """Tokenise an iterable or a column of strings, which is read once.
 
         `sentences=True` also records where sentences end, so that word windows stop there.
+        Tokens seen fewer than `min_count` times, before stemming, are left out; however many there
+        are, they take little memory.
         With `save_to`, the corpus is written to that file as it is read, and memory-mapped.
         """
         preparation = Preparation(as_tokenizer(tokenizer))
         batches = text_batches(texts, find_cut=preparation.tokenizer._scanner().find_cut)
         read = partial(preparation.encode, batches, sentences=check_bool("sentences", sentences))
-        return cls._build(read, preparation, save_to, n_jobs, progress)
+        return cls._build(read, preparation, min_count, save_to, n_jobs, progress)
 
     @classmethod
     def from_file(
@@ -91,6 +94,7 @@ class Corpus(Persistent):
         tokenizer: Tokenizer | None = None,
         *,
         sentences: bool = False,
+        min_count: int = 1,
         save_to: PathLike | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
@@ -107,20 +111,21 @@ class Corpus(Persistent):
             path, text_column, encoding, preparation.tokenizer._scanner().find_cut
         )
         read = partial(preparation.encode, batches, sentences=check_bool("sentences", sentences))
-        return cls._build(read, preparation, save_to, n_jobs, progress)
+        return cls._build(read, preparation, min_count, save_to, n_jobs, progress)
 
     @classmethod
     def from_tokens(
         cls,
         token_lists: Iterable[Iterable[str]],
         *,
+        min_count: int = 1,
         save_to: PathLike | None = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Self:
         """Take each document's tokens as they are. The options are those of `from_texts`."""
         read = partial(encode, token_batches(token_lists), None)
-        return cls._build(read, None, save_to, n_jobs, progress)
+        return cls._build(read, None, min_count, save_to, n_jobs, progress)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -252,14 +257,17 @@ class Corpus(Persistent):
         cls,
         read: Callable[..., Encoded],
         preparation: Preparation | None,
+        min_count: int,
         save_to: PathLike | None,
         n_jobs: int | None,
         progress: bool | None,
     ) -> Self:
+        min_count = check_int("min_count", min_count)
+        read = partial(read, min_count=min_count, n_jobs=n_jobs, progress=progress)
         if save_to is None:
-            return cls._wrap(read(n_jobs=n_jobs, progress=progress), preparation, n_jobs)
+            return cls._wrap(read(), preparation, n_jobs)
         check_writable(save_to)
-        text = read(folder=Path(save_to).parent, n_jobs=n_jobs, progress=progress)
+        text = read(folder=Path(save_to).parent)
         cls._wrap(text, preparation, n_jobs).save(save_to)
         del text
         saved = read_object(save_to, SAVED_KINDS.__getitem__, mmap=True, callables={})

@@ -7,7 +7,7 @@ and adds the words that were missing, so ids follow first appearance at any numb
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from queue import SimpleQueue
 from typing import NamedTuple
 
@@ -19,8 +19,11 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels.spans import Spans
 from semvec_fast._kernels.table import Table
 from semvec_fast.text.batches import Batch
-from semvec_fast.text.id_arrays import ArrayWriter, Encoded
+from semvec_fast.text.id_arrays import ArrayWriter, Encoded, count_words, renumber
+from semvec_fast.text.overflow import Overflow
 from semvec_fast.text.scanner import Scanner
+
+FULL_VOCABULARY = 2_000_000  # with a min_count, further words wait on disk
 
 
 class _Part(NamedTuple):
@@ -35,8 +38,10 @@ class _Part(NamedTuple):
 class _Vocabulary:
     """A table that many threads read, or one extends. A reader holds one of the locks."""
 
-    def __init__(self, n_readers: int) -> None:
+    def __init__(self, n_readers: int, overflow: Overflow | None) -> None:
         self.table = Table()
+        self._words: list[str] = []
+        self._overflow = overflow
         self._locks = [threading.Lock() for _ in range(n_readers)]
         self._free: SimpleQueue[threading.Lock] = SimpleQueue()
         for lock in self._locks:
@@ -51,13 +56,24 @@ class _Vocabulary:
             self._free.put(lock)
         return *found, new_words.words()
 
-    def complete(self, parts: list[_Part]) -> None:
+    def complete(self, parts: list[_Part], position: int) -> None:
+        """Fills in the missing ids of the parts, whose first token is at `position`."""
+        if self._overflow is not None and self.table.n_words >= FULL_VOCABULARY:
+            for part in parts:
+                self._overflow.put(position + part.missing, part.missing_ids, part.new_words)
+                position += len(part.ids)
+            return
         with ExitStack() as held:
             for lock in self._locks:
                 held.enter_context(lock)
             added = [self.table.add(part.new_words) for part in parts]
         for part, ids in zip(parts, added, strict=True):
             part.ids[part.missing] = ids[part.missing_ids]
+        self.words()  # now, while the other threads have work
+
+    def words(self) -> list[str]:
+        self._words += self.table.words(len(self._words)).strings()
+        return self._words
 
 
 def encode(
@@ -65,6 +81,7 @@ def encode(
     scanner: Scanner | None,
     *,
     sentences: bool = False,
+    min_count: int = 1,
     folder: PathLike | None = None,
     n_jobs: int | None = None,
     progress: bool | None = False,
@@ -72,33 +89,49 @@ def encode(
     """Without a scanner, the batches hold tokens. With `folder`, the arrays are written there."""
     n_threads = resolve_n_jobs(n_jobs)
     head = list(islice(batches, 2))
-    if len(head) == 1 and not progress:
-        table, (tokens, *bounds) = Table(), _tokenize(head[0], scanner, sentences)
-        return Encoded(table.add(tokens), bounds[0], table.words().strings(), bounds[1])
-    vocabulary = _Vocabulary(n_threads)
+    if len(head) == 1 and not progress and min_count == 1:
+        table, (tokens, offsets, sentence_offsets) = Table(), _tokenize(head[0], scanner, sentences)
+        return Encoded(table.add(tokens), offsets, table.words().strings(), sentence_offsets)
+    overflow = Overflow(folder) if min_count > 1 else None
+    vocabulary = _Vocabulary(n_threads, overflow)
 
     def encode_part(batch: Batch) -> _Part:
         tokens, offsets, sentence_offsets = _tokenize(batch, scanner, sentences)
         return _Part(*vocabulary.find(tokens), offsets, sentence_offsets)
 
-    ids = ArrayWriter(np.int32, folder)
-    offsets, sentence_offsets = ArrayWriter(np.int64, folder), ArrayWriter(np.int64, folder)
-    offsets.write([0])
-    sentence_offsets.write([0])
     with Workers(n_threads) as workers, Progress("Reading", None, "tokens", progress) as bar:
-        stream = workers.stream(encode_part, chain(head, batches), ahead=4)
-        while parts := list(islice(stream, 2 * n_threads)):
-            vocabulary.complete(parts)
-            for part in parts:
-                offsets.write(part.offsets[1:] + ids.size)
-                if part.sentence_offsets is not None:
-                    sentence_offsets.write(part.sentence_offsets[1:] + ids.size)
-                ids.write(part.ids)
-                bar.advance(len(part.ids))
-    words = vocabulary.table.words().strings()
-    return Encoded(
-        ids.finish(), offsets.finish(), words, sentence_offsets.finish() if sentences else None
-    )
+        parts = workers.stream(encode_part, chain(head, batches), ahead=4)
+        rounds = iter(lambda: list(islice(parts, 2 * n_threads)), [])
+        ids, offsets, ends = _join(rounds, vocabulary, folder, bar)
+    if overflow is not None:
+        overflow.settle(ids, vocabulary.table, min_count)
+    text = Encoded(ids, offsets, vocabulary.words(), ends if sentences else None)
+    return text if overflow is None else _drop_rare(text, min_count, n_threads)
+
+
+def _join(
+    rounds: Iterator[list[_Part]], vocabulary: _Vocabulary, folder: PathLike | None, bar: Progress
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    ids, offsets, sentences = (ArrayWriter(t, folder) for t in (np.int32, np.int64, np.int64))
+    offsets.write([0])
+    sentences.write([0])
+    for parts in rounds:
+        vocabulary.complete(parts, ids.size)
+        for part in parts:
+            offsets.write(part.offsets[1:] + ids.size)
+            if part.sentence_offsets is not None:
+                sentences.write(part.sentence_offsets[1:] + ids.size)
+            ids.write(part.ids)
+            bar.advance(len(part.ids))
+    return ids.finish(), offsets.finish(), sentences.finish()
+
+
+def _drop_rare(text: Encoded, min_count: int, n_threads: int) -> Encoded:
+    """Also drops the id after the last word's, which `Overflow` gives to rare tokens."""
+    keep = count_words(text._replace(words=[*text.words, ""]), n_threads) >= min_count
+    keep[-1] = False
+    mapping = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
+    return renumber(text, mapping, list(compress(text.words, keep.tolist())), n_threads)
 
 
 def _tokenize(

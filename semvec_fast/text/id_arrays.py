@@ -1,16 +1,17 @@
 """The arrays of a corpus, written and rewritten a block at a time, in memory or on disk."""
 
-import io
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels import word_ids
+from semvec_fast._kernels.buffer import Buffer
 from semvec_fast._kernels.rows import count_columns
 
 BLOCK_TOKENS = 1 << 18
@@ -29,23 +30,20 @@ class ArrayWriter:
     def __init__(self, dtype: Any, folder: PathLike | None) -> None:
         self.size = 0
         self._dtype = dtype
-        self._file: IO[bytes] = io.BytesIO()
+        self._sink: Any = Buffer()
         if folder is not None:
-            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-
-    def __del__(self) -> None:
-        if not isinstance(self._file, io.BytesIO):
-            self._file.close()
+            self._sink = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+            weakref.finalize(self, self._sink.close)
 
     def write(self, values: Any) -> None:
-        self._file.write(np.ascontiguousarray(values, self._dtype).data)
+        self._sink.write(np.ascontiguousarray(values, self._dtype).view(np.uint8))
         self.size += len(values)
 
     def finish(self) -> np.ndarray:
-        if isinstance(self._file, io.BytesIO):
-            return np.frombuffer(self._file.getbuffer(), self._dtype)
-        self._file.flush()
-        return np.memmap(self._file, self._dtype, "r") if self.size else np.zeros(0, self._dtype)
+        if isinstance(self._sink, Buffer):
+            return np.frombuffer(self._sink, self._dtype)  # type: ignore[call-overload]
+        self._sink.flush()
+        return np.memmap(self._sink, self._dtype, "r+") if self.size else np.zeros(0, self._dtype)
 
 
 def scratch_folder(ids: np.ndarray) -> str | None:

@@ -6,20 +6,27 @@ from typing import Any
 import numpy as np
 
 from semvec_fast._core.storage import Persistent
-from semvec_fast.text.batches import Batch
+from semvec_fast.text.batches import Batch, text_batches
 from semvec_fast.text.encoder import encode
 from semvec_fast.text.id_arrays import Encoded, renumber
+from semvec_fast.text.merges import Merges
 from semvec_fast.text.tokenizer import Tokenizer
 
 
 class Preparation(Persistent):
     """A tokenizer and the phrases that are merged after it. Call it on a string for its tokens."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, phrases: tuple[Merges, ...] = ()) -> None:
+        if not isinstance(tokenizer, Tokenizer) or not all(isinstance(m, Merges) for m in phrases):
+            raise TypeError("a Preparation holds a Tokenizer and the merges that Phrases found")
         self.tokenizer = tokenizer
+        self.phrases = phrases
 
     def __call__(self, text: str) -> list[str]:
-        return self.tokenizer(text)
+        if not self.phrases:
+            return self.tokenizer(text)
+        encoded = self.encode(text_batches([text]), n_jobs=1)
+        return [encoded.words[i] for i in encoded.ids.tolist()]
 
     def encode(self, batches: Iterator[Batch], n_jobs: int | None, **options: Any) -> Encoded:
         text = encode(batches, self.tokenizer._scanner(), n_jobs=n_jobs, **options)
@@ -28,4 +35,6 @@ class Preparation(Persistent):
             stems = self.tokenizer._stems(text.words)
             mapping = [index.setdefault(stem, len(index)) if stem else -1 for stem in stems]
             text = renumber(text, np.array(mapping, np.int32), list(index), n_jobs)
+        for merges in self.phrases:
+            text = merges.apply(text, n_jobs)
         return text

@@ -142,6 +142,17 @@ def test_counts_and_filter(n_jobs):
     assert list(corpus.filter(min_count=10**6)) == [[]] * len(TEXTS)
 
 
+@pytest.mark.parametrize("on_disk", [False, True])
+@pytest.mark.parametrize("min_count", [2, 7, 260])
+def test_min_count_is_exact_when_the_vocabulary_overflows(min_count, on_disk, tmp_path):
+    lists = [*TOKENS, *([f"unique{n}", "late"] for n in range(300))]
+    counts = Counter(token for tokens in lists for token in tokens)
+    save_to = tmp_path / "c" if on_disk else None
+    corpus = sv.Corpus.from_tokens(lists, min_count=min_count, save_to=save_to, n_jobs=2)
+    assert corpus.words == [word for word in counts if counts[word] >= min_count]
+    assert list(corpus) == [[t for t in tokens if counts[t] >= min_count] for tokens in lists]
+
+
 def test_a_corpus_built_on_disk_stays_there(tmp_path):
     tokenizer = sv.Tokenizer(stemmer=lambda word: word[:3])
     built = sv.Corpus.from_texts(iter(TEXTS), tokenizer, sentences=True, save_to=tmp_path / "c")

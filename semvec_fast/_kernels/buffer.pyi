@@ -1,0 +1,4 @@
+from typing import Any
+
+class Buffer:
+    def write(self, data: Any) -> None: ...

@@ -1,0 +1,52 @@
+"""Words that arrive once the vocabulary is full wait on disk, until their counts are bounded."""
+
+import tempfile
+from collections.abc import Iterator
+
+import numpy as np
+
+from semvec_fast._core.files import PathLike
+from semvec_fast._kernels.spans import Spans, from_buffer
+from semvec_fast._kernels.table import Table
+from semvec_fast.text.id_arrays import ArrayWriter
+
+MAX_COUNTERS = 1 << 29  # of one byte each
+
+
+class Overflow:
+    def __init__(self, folder: PathLike | None) -> None:
+        kinds = (np.int64, np.int32, np.uint8, np.int64)
+        self._writers = [ArrayWriter(kind, folder or tempfile.gettempdir()) for kind in kinds]
+        self._bounds = [[0] * len(kinds)]
+
+    def put(self, positions: np.ndarray, numbers: np.ndarray, words: Spans) -> None:
+        """The token at `positions[i]` is span `numbers[i]` of `words`."""
+        arrays = (positions, numbers, *words.packed(np.arange(words.n_spans)))
+        for writer, values in zip(self._writers, arrays, strict=True):
+            writer.write(values)
+        self._bounds.append([writer.size for writer in self._writers])
+
+    def settle(self, ids: np.ndarray, table: Table, min_count: int) -> None:
+        """Adds the words that may reach `min_count`. Tokens of the rest get the id after the last.
+
+        Words that share a hash share a counter, so a count is never too low.
+        """
+        counters = np.zeros(min(8 * self._writers[-1].size + 1, MAX_COUNTERS), np.uint8)
+        for _, numbers, words in self._records():
+            cells = table.digests(words) % len(counters)
+            cells, counts = np.unique(cells[numbers], return_counts=True)
+            counters[cells] = np.minimum(counters[cells] + counts, 255)
+        for _, _, words in self._records():
+            counts = counters[table.digests(words) % len(counters)]
+            table.add(from_buffer(*words.packed(np.flatnonzero(counts >= min(min_count, 255)))))
+        for positions, numbers, words in self._records():
+            found = table.find(words)
+            ids[positions] = np.where(found < 0, table.n_words, found)[numbers]
+
+    def _records(self) -> Iterator[tuple[np.ndarray, np.ndarray, Spans]]:
+        arrays = [writer.finish() for writer in self._writers]
+        for starts, stops in zip(self._bounds, self._bounds[1:], strict=False):
+            positions, numbers, text, offsets = (
+                array[a:b] for array, a, b in zip(arrays, starts, stops, strict=True)
+            )
+            yield positions, numbers, from_buffer(text, offsets)
