@@ -35,6 +35,8 @@ def test_topic_words(lda):
 def test_curves(lda):
     [line] = plots.convergence(lda).axes[0].lines
     np.testing.assert_array_equal(line.get_xydata(), lda.log_likelihood_trace_)
+    word2vec = sv.Word2Vec(4, epochs=3).fit(themed_texts())
+    assert list(plots.convergence(word2vec).axes[0].lines[0].get_ydata()) == list(word2vec.loss_)
     lsa = sv.LSA(2).fit(np.diag([5.0, 3.0, 1.0]))
     [line] = plots.singular_values(lsa).axes[0].lines
     np.testing.assert_allclose(line.get_xydata(), np.c_[[1, 2], lsa.singular_values_])

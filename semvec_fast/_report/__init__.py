@@ -1,6 +1,6 @@
 """The HTML report of a topic model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,9 +31,11 @@ def report(
     model._check_fitted()
     if model._fitted_on_matrix:
         raise TypeError("a report quotes text, so fit the model on texts or a Corpus, not a matrix")
-    if isinstance(texts, Iterable) and not isinstance(texts, Corpus | Sequence):
-        texts = _as_list(texts)
+    if isinstance(texts, Iterator):
+        texts = list(texts)
     corpus = model._new_text(texts)
+    if not isinstance(texts, Corpus | Sequence):
+        texts = _as_list(texts)
     groups = None
     if by is not None:
         name = getattr(by, "name", None) or "group"
@@ -46,7 +48,7 @@ def report(
 def _as_list(values: Any) -> list[Any]:
     if len(getattr(values, "shape", ())) > 1:
         raise TypeError(f"expected one column, not a table of shape {values.shape}")
-    return list(values)
+    return values.to_pylist() if hasattr(values, "to_pylist") else list(values)
 
 
 def _one_per_document(name: str, values: Any, n_documents: int) -> list[Any]:

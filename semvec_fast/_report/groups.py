@@ -53,7 +53,7 @@ def _number_labels(counts: Counter[str]) -> dict[str, str]:
         return {cell: cell for cell in cells}
     before = np.cumsum([0, *(counts[cell] for cell in cells[:-1])])
     ranges = before * _N_RANGES // counts.total()  # about equally many documents in each
-    label_of = {}
+    label_of: dict[str, str] = {}
     for members in np.split(np.array(cells, object), np.flatnonzero(np.diff(ranges)) + 1):
         ends = dict.fromkeys(
             f"{float(cell):.6g}" if "." in cell else cell for cell in members[[0, -1]]

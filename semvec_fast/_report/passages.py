@@ -11,7 +11,6 @@ from semvec_fast.text.corpus import Corpus
 from semvec_fast.topics.base import TopicModel
 
 _PASSAGE = re.compile(r"(?s).{1,480}(?:\Z|(?<=\s))|.{480}")  # ends between words if it can
-_LONGEST_PHRASE = 6
 Parts = list[list[Any]]  # [text], or for a word of the model [text, topic, p(topic|word) in tenths]
 
 
@@ -26,7 +25,8 @@ def coloured_passages(
     spellings = list({word for passage in chosen for word in pattern.findall(passage)})
     tokens_of = dict(zip(spellings, _tokens(model, spellings, is_raw), strict=True))
     index = {word: i for i, word in enumerate(model.words_)}
-    longest = _LONGEST_PHRASE if is_raw and getattr(model.preparation_, "phrases", None) else 1
+    merges = model.preparation_.phrases if is_raw and model.preparation_ else ()
+    longest, delimiter = 2 ** len(merges), merges[0].delimiter if merges else ""
     coloured = []
     for passage, mixture in zip(chosen, shares, strict=True):
         tokens = [
@@ -34,7 +34,7 @@ def coloured_passages(
             for found in pattern.finditer(passage)
             for token in tokens_of[found[0]]
         ]
-        spans = list(_known_spans(tokens, index, longest))
+        spans = list(_known_spans(tokens, index, longest, delimiter))
         # p(topic | word, document) is proportional to p(word | topic) p(topic | document).
         ids = np.array([word for _, _, word in spans], int)
         best = (model._word_weights[ids, : len(mixture)] * mixture).argmax(axis=1)
@@ -72,14 +72,14 @@ def _word_pattern(text: str) -> re.Pattern[str]:
 
 
 def _known_spans(
-    tokens: list[tuple[int, int, str]], index: dict[str, int], longest: int
+    tokens: list[tuple[int, int, str]], index: dict[str, int], longest: int, delimiter: str
 ) -> Iterator[tuple[int, int, int]]:
     """The start, end and id of each of the model's words. A phrase is one word."""
     done = 0
     for first, (start, _, _) in enumerate(tokens):
-        for length in range(longest, 0, -1) if start >= done else ():
+        for length in range(min(longest, len(tokens) - first), 0, -1) if start >= done else ():
             run = tokens[first : first + length]
-            word = index.get("_".join(token for _, _, token in run))
+            word = index.get(delimiter.join(token for _, _, token in run))
             if word is not None:
                 done = run[-1][1]
                 yield start, done, word

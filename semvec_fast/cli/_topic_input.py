@@ -6,13 +6,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from semvec_fast._core.progress import Progress
 from semvec_fast.cli._arguments import show_progress
 from semvec_fast.text.corpus import Corpus
+from semvec_fast.text.merges import Merges
+from semvec_fast.text.phrases import Phrases
 from semvec_fast.text.readers import read_documents, read_table
 from semvec_fast.text.tokenizer import Tokenizer
+from semvec_fast.topics.pruning import uninformative_words
 
 MODEL_NAME = "model.semvec"  # inside an output folder
 _COMMAND_TERMS = {
@@ -82,6 +86,7 @@ def add_preparation_arguments(parser: argparse.ArgumentParser) -> None:
         help="remove only what the three options above name",
     )
     add("--stem", metavar="LANGUAGE", help="reduce words to stems, as in --stem english")
+    add("--phrases", action="store_true", help="join frequent pairs of words, as in new_york")
 
 
 def prepare(arguments: argparse.Namespace, texts: list[str] | None = None) -> Corpus:
@@ -99,7 +104,17 @@ def prepare(arguments: argparse.Namespace, texts: list[str] | None = None) -> Co
         corpus = Corpus.from_texts(texts, tokenizer, **options)
     if corpus.n_tokens == 0:
         raise ValueError(f"{arguments.corpus} has no words in its {len(corpus):,} documents")
-    return corpus
+    return _join_phrases(arguments, corpus) if arguments.phrases else corpus
+
+
+def _join_phrases(arguments: argparse.Namespace, corpus: Corpus) -> Corpus:
+    """Leaves out pairs such as "has been", which would bring function words into the topics."""
+    phrases = Phrases(n_jobs=arguments.threads, progress=show_progress(arguments)).fit(corpus)
+    unwanted = set(compress(corpus.words, uninformative_words(corpus)))
+    pairs = list(filter(unwanted.isdisjoint, phrases.phrases_))
+    phrases.merges_ = Merges([a for a, _ in pairs], [b for _, b in pairs], phrases.delimiter)
+    tell(arguments, f"Joined {len(pairs):,} pairs of words into phrases.")
+    return phrases.transform(corpus)
 
 
 def limit_words(arguments: argparse.Namespace, corpus: Corpus) -> Corpus:

@@ -93,7 +93,7 @@ def _find_header(head: list[str], path: PathLike, name: str | None) -> _Row:
         (row, rows[i + 1 : i + 2])
         for rows in readings
         for i, row in enumerate(rows)
-        if wanted in map(_key, row.cells) and not _continues_table(rows, i)
+        if any(_key(cell) == wanted for cell in row.cells) and not _continues_table(rows, i)
     ]
     if not named:
         raise missing_column(_likeliest_header(readings), name, path)

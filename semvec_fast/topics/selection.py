@@ -86,7 +86,9 @@ def compare_topic_counts(
     seeds = rng.integers(2**63, size=check_int("n_seeds", n_seeds, 2, 1000)).tolist()
     text = training_text(X, tokenizer, prune, n_jobs, progress)
     training, test = _split(text.corpus.with_vocabulary(text.words), held_out, rng)
-    window = {"window": int(np.diff(text.corpus.offsets).max())} if text.from_matrix else {}
+    window: dict[str, Any] = (
+        {"window": int(np.diff(text.corpus.offsets).max())} if text.from_matrix else {}
+    )
     perplexity, coherence = np.zeros((2, len(counts), len(seeds)))
     stability = []
     with Progress("Comparing", perplexity.size, "models", progress) as bar:

@@ -74,6 +74,16 @@ def test_apply_uses_the_same_preparation(semvec):
     assert "1 had no known word" in err
 
 
+def test_phrases_reach_the_report_and_new_files(semvec):
+    lines = [text + " in New York" * (i % 3 == 0) for i, text in enumerate(TEXTS)]
+    Path("a.txt").write_text("\n".join(lines))
+    semvec("topics a.txt --phrases --topics 3 --sweeps 60 --seed 0 -o out")
+    assert set(sv.load("out/model.semvec").words_) == {*THEME_OF, "new_york"}
+    assert '["New York",' in Path("out/report.html").read_text("utf-8")
+    Path("b.txt").write_text("new york\nyork new\n")
+    assert "1 had no known word" in semvec("apply out b.txt").err
+
+
 def test_word_limits(semvec):
     semvec(f"{FIT} --keep-all-words -o all.semvec")
     assert "the" in sv.load("all.semvec").words_

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,6 +65,7 @@ def test_figures_follow_the_planted_themes(model, topic_of):
     [
         iter,
         np.array,
+        pa.array,
         lambda texts: pd.Series(texts, index=range(500, 620)),
         lambda texts: [text.split() for text in texts],
         sv.Corpus.from_texts,
@@ -71,6 +73,13 @@ def test_figures_follow_the_planted_themes(model, topic_of):
 )
 def test_every_kind_of_input_gives_the_same_page(model, container):
     assert sv.report(model, container(TEXTS)).html == sv.report(model, TEXTS).html
+
+
+def test_variational_model():
+    model = sv.VariationalLDA(3, n_iter=4, random_state=0).fit(TEXTS)
+    data = data_of(sv.report(model, TEXTS))
+    assert data["trace"]["steps"] == [1, 2, 3, 4]
+    assert [[topic["frequent"][0][0]] for topic in data["topics"]] == model.top_words(1)
 
 
 def test_words_take_their_own_topic_and_keep_their_spelling(model, topic_of):
