@@ -4,7 +4,7 @@ MARGIN: int
 SPARE_COLUMNS: int
 
 class Scratch:
-    def __init__(self, n_columns: int, span: int = 0) -> None: ...
+    def __init__(self, n_columns: int, item_size: int, span: int) -> None: ...
 
 def count_windows(
     sequence: np.ndarray,
@@ -13,9 +13,8 @@ def count_windows(
     right: int,
     weights: np.ndarray,
     whole: bool,
-    scratch: Scratch,
-    sums: np.ndarray,
     starts: np.ndarray,
+    scratch: Scratch,
     lengths: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
@@ -23,7 +22,6 @@ def count_windows(
 def add_rows(
     sources: list[tuple[np.ndarray, ...]],
     scratch: Scratch,
-    sums: np.ndarray,
     lengths: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,

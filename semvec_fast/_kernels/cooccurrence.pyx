@@ -1,5 +1,9 @@
 """Builds sorted sparse rows one at a time in a dense array of sums.
 
+A flag marks each cache line of sums in use, and another each line of those flags, so a row is read
+back in order without a sort or a full scan. Work goes in short loops over batches: many processors
+hold a load back until the address of every earlier store is known.
+
 Each function fills `columns` and `values` from their start, writes the rows' lengths, and returns
 how many rows it finished: it stops when another full row might not fit.
 """
@@ -8,28 +12,39 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from semvec_fast._kernels.simd cimport (
-    LANES, bytes_between, count_bits, lowest_bit, prefetch, vfrom_int, vi, viload, visplat, vistore,
-    vless_bits, vzero,
+    LANES, bytes_between, count_bits, lowest_bit, prefetch, vfrom_int, viload, vistore, vless_bits,
+    vzero,
 )
 
 import numpy as np
+
+from semvec_fast._core.arrays import aligned_zeros
 
 
 cdef extern from "simd_cooc.h" nogil:
     int highest_bit(uint64_t bits)
 
 cpdef enum:
-    MARGIN = 32  # entries that may be read or written beyond the data, at either end
+    MARGIN = 288  # entries that may be read or written beyond the data, at either end
     SPARE_COLUMNS = 8  # past the last column, for words that only keep their place
 
 cdef enum:
-    BATCH = 512
-    SHORT_ROW = 56
+    LINE = 64
+    BATCH = 256
+    UNROLL = 8
 
 ctypedef fused count_t:
     int32_t
     int64_t
     double
+
+# The windows of the next batch, to be fetched from memory while this one is added up.
+cdef struct Upcoming:
+    const int32_t* sequence
+    const uint32_t* positions
+    Py_ssize_t n
+    Py_ssize_t left
+    Py_ssize_t right
 
 cdef struct Source:
     const int64_t* starts
@@ -42,19 +57,22 @@ cdef struct Source:
 
 
 cdef class Scratch:
-    """One thread's working space. A column is in `touched` once its sum is above zero."""
+    """One thread's working space. Between rows the sums and flags are all zero."""
 
-    cdef int32_t[::1] touched, contexts, offsets, ramp
-    cdef uint64_t[::1] bits
-    cdef uint8_t[::1] used_words
-    cdef Py_ssize_t n_columns
+    cdef uint8_t[::1] sums, flags, summary
+    cdef int32_t[::1] lines, contexts, reaches, offsets, ramp
+    cdef uint64_t[::1] masks
+    cdef Py_ssize_t n_columns, span
 
-    def __init__(self, Py_ssize_t n_columns, Py_ssize_t span=0):
-        self.n_columns = n_columns
-        self.touched = np.zeros(n_columns + MARGIN, np.int32)
-        self.bits = np.zeros(n_columns // 64 + 1, np.uint64)
-        self.used_words = np.zeros(64 * (n_columns // 4096 + 1), np.uint8)
-        self.contexts, self.offsets = np.empty((2, BATCH + span + MARGIN), np.int32)
+    def __init__(self, Py_ssize_t n_columns, Py_ssize_t item_size, Py_ssize_t span):
+        n_pages = (n_columns + SPARE_COLUMNS) * item_size // (LINE * LINE) + 1
+        self.n_columns, self.span = n_columns, span
+        self.sums = aligned_zeros((n_pages * LINE * LINE,), np.uint8)
+        self.flags = aligned_zeros((n_pages * LINE,), np.uint8)
+        self.summary = aligned_zeros(((n_pages // LINE + 1) * LINE,), np.uint8)
+        self.lines = np.empty(n_pages * LINE + MARGIN, np.int32)
+        self.masks = np.empty(n_pages * LINE, np.uint64)
+        self.contexts, self.offsets, self.reaches = np.empty((3, 2 * BATCH + span + MARGIN), "i4")
         self.ramp = np.arange(span + MARGIN, dtype=np.int32)
 
 
@@ -65,9 +83,8 @@ def count_windows(
     int right,
     const double[::1] weights,
     bint whole,
-    Scratch scratch,
-    count_t[::1] sums,
     const int64_t[::1] starts,
+    Scratch scratch,
     int64_t[::1] lengths,
     int32_t[::1] columns,
     count_t[::1] values,
@@ -77,44 +94,34 @@ def count_windows(
     Float sums take weights[left + offset] for each context. `whole` says that windows reach the
     ends of their segments and are not weighted.
     """
-    cdef Py_ssize_t row = 0, n = 0, filled = 0, spare
+    cdef count_t* sums = <count_t*>&scratch.sums[0]
+    cdef Py_ssize_t row = 0, filled = 0, n
     with nogil:
         while row < lengths.shape[0] and filled + scratch.n_columns + MARGIN <= columns.shape[0]:
-            for spare in range(SPARE_COLUMNS):
-                sums[scratch.n_columns + spare] = 1  # so that they are never listed as touched
+            n = starts[row + 1] - starts[row]
             if whole:
-                n = add_segments(
-                    &sequence[0], &positions[starts[row]], starts[row + 1] - starts[row],
-                    left > 0, right > 0, &sums[0], &scratch.touched[0],
-                )
+                add_segments(&sequence[0], &positions[starts[row]], n, left, right, sums, scratch)
             else:
-                n = add_windows(
-                    &sequence[0], &positions[starts[row]], starts[row + 1] - starts[row],
-                    left, right, &weights[0], &sums[0], scratch,
+                add_windows(
+                    &sequence[0], &positions[starts[row]], n, left, right, &weights[0], sums, scratch
                 )
-            take_row(scratch, n, &sums[0], &columns[filled], &values[filled])
-            lengths[row] = n
-            filled += n
+            lengths[row] = take_row(scratch, &columns[filled], &values[filled])
+            filled += lengths[row]
             row += 1
     return row
 
 
 def add_rows(
-    list sources,
-    Scratch scratch,
-    count_t[::1] sums,
-    int64_t[::1] lengths,
-    int32_t[::1] columns,
-    count_t[::1] values,
+    list sources, Scratch scratch, int64_t[::1] lengths, int32_t[::1] columns, count_t[::1] values
 ):
     """Row i sums entries starts[i]:stops[i] of each (starts, stops, column_map, columns, values).
 
-    All are contiguous. The values are int32 or have the type of `sums`; a column mapped to -1 is
-    left out.
+    All are contiguous. The values are int32 or have the type of the result; only positive ones
+    count. A column mapped to -1 is left out.
     """
     cdef uint8_t[::1] memory = np.empty(len(sources) * sizeof(Source), np.uint8)
     cdef Source* table = <Source*>&memory[0]
-    cdef Py_ssize_t n_sources = len(sources), row = 0, filled = 0, n, k
+    cdef Py_ssize_t n_sources = len(sources), row = 0, filled = 0, k
     for k, (starts, stops, column_map, indices, data) in enumerate(sources):
         table[k] = Source(
             <const int64_t*>address(starts), <const int64_t*>address(stops),
@@ -123,12 +130,10 @@ def add_rows(
         )
     with nogil:
         while row < lengths.shape[0] and filled + scratch.n_columns + MARGIN <= columns.shape[0]:
-            n = 0
             for k in range(n_sources):
-                n = add_source(table[k], row, &sums[0], &scratch.touched[0], n)
-            take_row(scratch, n, &sums[0], &columns[filled], &values[filled])
-            lengths[row] = n
-            filled += n
+                add_source(table[k], row, <count_t*>&scratch.sums[0], scratch)
+            lengths[row] = take_row(scratch, &columns[filled], &values[filled])
+            filled += lengths[row]
             row += 1
     return row
 
@@ -137,49 +142,108 @@ cdef const void* address(array) except? NULL:
     return <const void*><size_t>array.ctypes.data
 
 
-cdef inline Py_ssize_t add(
-    count_t* sums, int32_t* touched, Py_ssize_t n, int32_t column, count_t weight
+cdef inline void add(
+    count_t* sums, uint8_t* flags, uint8_t* summary, size_t column, count_t weight
 ) noexcept nogil:
-    cdef count_t before = sums[column]
-    sums[column] = before + weight
-    touched[n] = column
-    return n + (before <= 0)
+    """A level is NULL where all its flags have been set beforehand."""
+    sums[column] += weight
+    if flags:
+        flags[column // (LINE // sizeof(count_t))] = 1
+    if summary:
+        summary[column // (LINE * LINE // sizeof(count_t))] = 1
 
 
-cdef Py_ssize_t add_windows(
+cdef void add_windows(
     const int32_t* sequence, const uint32_t* positions, Py_ssize_t n_positions, int left, int right,
     const double* weights, count_t* sums, Scratch scratch,
 ) noexcept nogil:
-    """Copies windows into a batch first, so that their varying lengths cost no branches."""
+    cdef uint8_t* flags = &scratch.flags[0]
+    cdef uint8_t* summary = &scratch.summary[0]
+    cdef Py_ssize_t n_lines = scratch.flags.shape[0], work = n_positions * scratch.span
+    cdef Py_ssize_t start = 0, n, size
+    cdef Upcoming upcoming = Upcoming(
+        sequence, NULL, 0, min(max(left, LANES), 16), min(max(right, LANES), 16)
+    )
+    cdef Py_ssize_t per_batch = BATCH // scratch.span + 1
+    cdef bint sparse = 4 * work < n_lines, dense = work > 8 * n_lines
+    if not sparse:
+        memset(summary, 1, n_lines // LINE)
+    if dense:
+        memset(flags, 1, n_lines)
+    while start < n_positions:
+        n = min(n_positions - start, per_batch)
+        upcoming.positions, upcoming.n = positions + start + per_batch + 8, n
+        size = gather(sequence, positions + start, n, left, right, count_t is double, scratch)
+        if dense:
+            add_batch(sums, NULL, NULL, weights, size, upcoming, scratch)
+        elif sparse:
+            add_batch(sums, flags, summary, weights, size, upcoming, scratch)
+        else:
+            add_batch(sums, flags, NULL, weights, size, upcoming, scratch)
+        start += n
+
+
+cdef inline Py_ssize_t gather(
+    const int32_t* sequence, const uint32_t* positions, Py_ssize_t n, Py_ssize_t left,
+    Py_ssize_t right, bint with_offsets, Scratch scratch,
+) noexcept nogil:
+    """Copies windows end to end, so that their varying lengths cost no branches later."""
     cdef int32_t* contexts = &scratch.contexts[0]
     cdef int32_t* offsets = &scratch.offsets[0]
-    cdef int32_t* touched = &scratch.touched[0]
+    cdef int32_t* reaches = &scratch.reaches[0]
     cdef const int32_t* middle = &scratch.ramp[left]
     cdef const int32_t* centre
-    cdef Py_ssize_t i = 0, j, size, before, after, n = 0
-    while i < n_positions:
-        size = 0
-        while size < BATCH and i < n_positions:
-            centre = sequence + positions[i + MARGIN - 1]
-            prefetch(centre - min(left, 16))
-            prefetch(centre + min(right, 16))
-            if left + right > 16:
-                prefetch(centre)
-            centre = sequence + positions[i]
-            before, after = reach_left(centre, left), reach_right(centre, right)
-            copy(contexts + size, centre - before, before)
-            copy(contexts + size + before, centre + 1, after)
-            if count_t is double:
-                copy(offsets + size, middle - before, before)
-                copy(offsets + size + before, middle + 1, after)
-            size += before + after
-            i += 1
-        for j in range(size):
-            if count_t is double:
-                n = add(sums, touched, n, contexts[j], weights[offsets[j]])
-            else:
-                n = add(sums, touched, n, contexts[j], <count_t>1)
-    return n
+    cdef Py_ssize_t i, before, after, size = 0
+    for i in range(n):
+        centre = sequence + positions[i]
+        reaches[2 * i], reaches[2 * i + 1] = reach_left(centre, left), reach_right(centre, right)
+    for i in range(n):
+        centre, before, after = sequence + positions[i], reaches[2 * i], reaches[2 * i + 1]
+        copy(contexts + size, centre - before, left, before)
+        copy(contexts + size + before, centre + 1, right, after)
+        if with_offsets:
+            copy(offsets + size, middle - before, left, before)
+            copy(offsets + size + before, middle + 1, right, after)
+        size += before + after
+    return size
+
+
+cdef inline void add_batch(
+    count_t* sums, uint8_t* flags, uint8_t* summary, const double* weights, Py_ssize_t size,
+    Upcoming upcoming, Scratch scratch,
+) noexcept nogil:
+    cdef const int32_t* contexts = &scratch.contexts[0]
+    cdef const int32_t* offsets = &scratch.offsets[0]
+    cdef size_t columns[UNROLL]
+    cdef Py_ssize_t i, k
+    for i in range(size // UNROLL, upcoming.n):
+        fetch_window(upcoming, i)
+    for i in range(size // UNROLL):
+        if i < upcoming.n:
+            fetch_window(upcoming, i)
+        for k in range(UNROLL):
+            columns[k] = contexts[i * UNROLL + k]
+        for k in range(UNROLL):
+            add(sums, flags, summary, columns[k], weight(sums, weights, offsets + i * UNROLL + k))
+    for i in range(size - size % UNROLL, size):
+        add(sums, flags, summary, contexts[i], weight(sums, weights, offsets + i))
+
+
+cdef inline void fetch_window(Upcoming upcoming, Py_ssize_t i) noexcept nogil:
+    cdef const int32_t* centre = upcoming.sequence + upcoming.positions[i]
+    prefetch(centre - upcoming.left)
+    prefetch(centre + upcoming.right)
+    if upcoming.left + upcoming.right > 16:
+        prefetch(centre)
+
+
+cdef inline count_t weight(
+    const count_t* kind, const double* weights, const int32_t* offset
+) noexcept nogil:
+    if count_t is double:
+        return weights[offset[0]]
+    else:
+        return 1
 
 
 cdef inline uint64_t segment_ends(const int32_t* p) noexcept nogil:
@@ -200,21 +264,23 @@ cdef inline Py_ssize_t reach_left(const int32_t* centre, Py_ssize_t window) noex
     return min(window, n - highest_bit(segment_ends(centre - n) << 1 | 1))
 
 
-cdef inline void copy(int32_t* target, const int32_t* source, Py_ssize_t n) noexcept nogil:
-    """Whole vectors, and at least one."""
+cdef inline void copy(
+    int32_t* target, const int32_t* source, Py_ssize_t window, Py_ssize_t n
+) noexcept nogil:
+    """At least n entries; for a small window always as many, which the processor can foresee."""
     cdef Py_ssize_t i = LANES
     vistore(target, viload(source))
-    while i < n:
+    while i < (window if window <= 16 else n):
         vistore(target + i, viload(source + i))
         i += LANES
 
 
-cdef Py_ssize_t add_segments(
-    const int32_t* sequence, const uint32_t* positions, Py_ssize_t n_positions, bint left,
-    bint right, count_t* sums, int32_t* touched,
+cdef void add_segments(
+    const int32_t* sequence, const uint32_t* positions, Py_ssize_t n_positions, int left, int right,
+    count_t* sums, Scratch scratch,
 ) noexcept nogil:
     """Reads a segment once, however often the word is in it: a token counts for each occurrence."""
-    cdef Py_ssize_t first = 0, last, i, at, stop, weight, n = 0
+    cdef Py_ssize_t first = 0, last, i, at, stop, times
     while first < n_positions:
         prefetch(sequence + positions[first + 8])
         at = positions[first] - reach_left(sequence + positions[first], 1 << 30)
@@ -223,100 +289,105 @@ cdef Py_ssize_t add_segments(
         while last < n_positions and positions[last] < stop:
             last += 1
         for i in range(first, last + 1):
-            weight = right * (i - first) + left * (last - i)  # of the tokens before occurrence i
-            n = add_run(sequence, at, positions[i] if i < last else stop, weight, sums, touched, n)
+            times = (right > 0) * (i - first) + (left > 0) * (last - i)  # before occurrence i
+            add_run(sequence, at, positions[i] if i < last else stop, times, sums, scratch)
             if i < last:
                 at = positions[i] + 1
-                n = add_run(sequence, at - 1, at, weight - left, sums, touched, n)
+                add_run(sequence, at - 1, at, times - (left > 0), sums, scratch)
         first = last
-    return n
 
 
-cdef inline Py_ssize_t add_run(
-    const int32_t* sequence, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t weight, count_t* sums,
-    int32_t* touched, Py_ssize_t n,
+cdef inline void add_run(
+    const int32_t* sequence, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t times, count_t* sums,
+    Scratch scratch,
 ) noexcept nogil:
+    cdef uint8_t* flags = &scratch.flags[0]
+    cdef uint8_t* summary = &scratch.summary[0]
     cdef Py_ssize_t i
-    for i in range(start, stop if weight else start):
-        n = add(sums, touched, n, sequence[i], <count_t>weight)
-    return n
+    for i in range(start, stop if times else start):
+        add(sums, flags, summary, sequence[i], <count_t>times)
 
 
-cdef inline Py_ssize_t add_source(
-    Source source, Py_ssize_t row, count_t* sums, int32_t* touched, Py_ssize_t n
+cdef inline void add_source(
+    Source source, Py_ssize_t row, count_t* sums, Scratch scratch
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef int32_t column
+    cdef uint8_t* flags = &scratch.flags[0]
+    cdef uint8_t* summary = &scratch.summary[0]
+    cdef int32_t* contexts = &scratch.contexts[0]
+    cdef Py_ssize_t start = source.starts[row], n, i
     cdef count_t value
-    for i in range(source.starts[row], source.stops[row]):
-        if source.wide_columns:
-            column = source.column_map[(<const int64_t*>source.columns)[i]]
-        else:
-            column = source.column_map[(<const int32_t*>source.columns)[i]]
-        if source.narrow_values:
-            value = (<const int32_t*>source.values)[i]
-        else:
-            value = (<const count_t*>source.values)[i]
-        if column >= 0 and value > 0:
-            n = add(sums, touched, n, column, value)
-    return n
+    while start < source.stops[row]:
+        n = min(BATCH, source.stops[row] - start)
+        for i in range(n):
+            if source.wide_columns:
+                contexts[i] = source.column_map[(<const int64_t*>source.columns)[start + i]]
+            else:
+                contexts[i] = source.column_map[(<const int32_t*>source.columns)[start + i]]
+        for i in range(n):
+            if source.narrow_values:
+                value = (<const int32_t*>source.values)[start + i]
+            else:
+                value = (<const count_t*>source.values)[start + i]
+            if value > 0 and contexts[i] >= 0:
+                add(sums, flags, summary, contexts[i], value)
+        start += n
 
 
-cdef inline void take_row(
-    Scratch scratch, Py_ssize_t n, count_t* sums, int32_t* columns, count_t* values
-) noexcept nogil:
-    """Writes the touched columns in order with their sums, and clears those."""
-    cdef Py_ssize_t i
-    if n <= SHORT_ROW:
-        sort_by_rank(&scratch.touched[0], n, columns)
-    else:
-        sort_by_bitmap(scratch, n, columns)
+cdef inline Py_ssize_t take_row(Scratch scratch, int32_t* columns, count_t* values) noexcept nogil:
+    """Writes the columns in use, in order, with their sums; clears them; returns their number."""
+    cdef count_t* sums = <count_t*>&scratch.sums[0]
+    cdef int32_t* lines = &scratch.lines[0]
+    cdef uint64_t* masks = &scratch.masks[0]
+    cdef Py_ssize_t i, n, n_lines = scratch.summary.shape[0] // LINE
+    for i in range(n_lines):
+        lines[i] = i
+    n_lines = take_flags(&scratch.summary[0], lines, n_lines, masks, columns)
+    n_lines = take_flags(&scratch.flags[0], columns, n_lines, masks, lines)
+    n = list_nonzero(<uint8_t*>sums, sizeof(count_t), lines, n_lines, masks, columns)
     for i in range(n):
         values[i] = sums[columns[i]]
-        sums[columns[i]] = 0
+    clear(<uint8_t*>sums, lines, n_lines)
+    while n and columns[n - 1] >= scratch.n_columns:
+        n -= 1
+    return n
 
 
-cdef inline void sort_by_rank(const int32_t* touched, Py_ssize_t n, int32_t* out) noexcept nogil:
-    """Distinct numbers each belong after all the smaller ones."""
-    cdef int32_t ranks[SHORT_ROW + LANES]
-    cdef Py_ssize_t i, j
-    cdef vi own, smaller
-    for i in range((n + LANES - 1) // LANES):
-        own, smaller = viload(touched + i * LANES), visplat(0)
-        for j in range(n):
-            smaller -= (visplat(touched[j]) - own) >> 31
-        vistore(ranks + i * LANES, smaller)
-    for i in range(n):
-        out[ranks[i]] = touched[i]
+cdef inline Py_ssize_t take_flags(
+    uint8_t* flags, const int32_t* lines, Py_ssize_t n_lines, uint64_t* masks, int32_t* out
+) noexcept nogil:
+    cdef Py_ssize_t n = list_nonzero(flags, 1, lines, n_lines, masks, out)
+    clear(flags, lines, n_lines)
+    return n
 
 
-cdef inline void sort_by_bitmap(Scratch scratch, Py_ssize_t n, int32_t* out) noexcept nogil:
-    """Sets a bit per column and a byte per 64 bits, then reads both in order."""
-    cdef const int32_t* touched = &scratch.touched[0]
-    cdef uint64_t* bits = &scratch.bits[0]
-    cdef uint8_t* used_words = &scratch.used_words[0]
-    cdef Py_ssize_t i, word
-    cdef uint64_t used
-    for i in range(n):
-        word = touched[i] >> 6
-        bits[word] |= 1ULL << (touched[i] & 63)
-        used_words[word] = 1
-    for i in range(scratch.used_words.shape[0] // 64):
-        used = bytes_between(used_words + 64 * i, 1, 1)
-        memset(used_words + 64 * i, 0, 64)
-        while used:
-            word = 64 * i + lowest_bit(used)
-            out += list_bits(bits[word], 64 * word, out)
-            bits[word] = 0
-            used &= used - 1
+cdef inline void clear(uint8_t* memory, const int32_t* lines, Py_ssize_t n_lines) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n_lines):
+        memset(memory + <Py_ssize_t>lines[i] * LINE, 0, LINE)
 
 
-cdef inline int list_bits(uint64_t bits, int32_t base, int32_t* out) noexcept nogil:
-    """Writes four at a time, so that a sparse word costs no mispredicted branch."""
-    cdef int i, n = count_bits(bits)
-    while bits:
-        for i in range(4):
-            out[i] = base + lowest_bit(bits | 1ULL << 63)
-            bits &= bits - 1
-        out += 4
+cdef inline Py_ssize_t list_nonzero(
+    const uint8_t* items, size_t size, const int32_t* lines, Py_ssize_t n_lines, uint64_t* masks,
+    int32_t* out,
+) noexcept nogil:
+    """The numbers of the items of `size` bytes, within the given cache lines, that are not zero."""
+    cdef Py_ssize_t i, k, n = 0
+    cdef int32_t* cursor
+    cdef int32_t base
+    cdef uint64_t bits
+    for i in range(n_lines):
+        bits = ~bytes_between(items + <Py_ssize_t>lines[i] * LINE, 0, 0)
+        for k in range(3):
+            bits |= bits >> (1 << k) if size > 1ULL << k else 0
+        masks[i] = bits & (~0ULL // ((1ULL << size) - 1))  # one bit per item
+    for i in range(n_lines):
+        bits, base, cursor = masks[i], lines[i] * (LINE // size), out + n
+        n += count_bits(bits)
+        while True:  # four at a time, so that a sparse line costs no mispredicted branch
+            for k in range(4):
+                cursor[k] = base + <size_t>lowest_bit(bits | 1ULL << 63) // size
+                bits &= bits - 1
+            cursor += 4
+            if not bits:
+                break
     return n

@@ -6,13 +6,14 @@ from semvec_fast._kernels.simd cimport prefetch
 
 
 cdef enum:
-    AHEAD = 24
+    BATCH = 512
+    UNROLL = 8
 
-cdef struct Index:
-    const int32_t* places
-    uint32_t* cursors
-    int32_t* sequence
-    uint32_t* positions
+# Tokens wait here, so that no table look-up stands behind a store whose address depends on another.
+cdef struct Batch:
+    int32_t rows[BATCH + 2]
+    uint32_t positions[BATCH + 2]
+    uint32_t slots[BATCH + 2]
 
 
 def index_tokens(
@@ -34,44 +35,66 @@ def index_tokens(
     row is noted in positions[cursors[row]], and that cursor moves on. Without `sequence`, only the
     cursors move, which counts each row.
     """
-    cdef Index index = Index(&places[0, 0], &cursors[0], NULL, NULL)
-    cdef bint write = sequence is not None
-    cdef int32_t end_marker = places.shape[0] - 1
-    cdef int64_t segment, i, last = ids.shape[0] - 1
-    if write:
-        index.sequence, index.positions = &sequence[0], &positions[0]
+    cdef int32_t* columns = NULL if sequence is None else &sequence[0]
+    cdef uint32_t* index = NULL if sequence is None else &positions[0]
+    cdef const int32_t* table = &places[0, 0]
+    cdef int64_t end_marker = places.shape[0] - 1, segment = 0, token = start, end, i
+    cdef Py_ssize_t n = 0
+    cdef Batch batch
     with nogil:
-        for segment in range(bounds.shape[0] - 1):
-            if bounds[segment] == bounds[segment + 1]:
-                continue
-            if markers and start <= bounds[segment] < stop:
-                at = place(index, end_marker - 1, at, write)
-            for i in range(max(start, bounds[segment]), min(stop, bounds[segment + 1])):
-                if write and i + 2 * AHEAD <= last:
-                    prefetch(&index.places[2 * <int64_t>ids[i + 2 * AHEAD]])
-                    prefetch_slot(index, ids[i + AHEAD])
-                at = place(index, ids[i], at, write)
-            if start < bounds[segment + 1] <= stop:
+        while token < stop:
+            while bounds[segment + 1] <= token:
+                segment += 1
+            end = min(stop, bounds[segment + 1], token + BATCH - n)
+            if markers and token == bounds[segment]:
+                place(table + 2 * (end_marker - 1), columns, &at, &batch, &n)
+            for i in range(token, end):
+                prefetch(table + 2 * <int64_t>ids[min(i + 32, stop - 1)])
+                place(table + 2 * <int64_t>ids[i], columns, &at, &batch, &n)
+            token = end
+            if token == bounds[segment + 1]:
                 if markers:
-                    at = place(index, end_marker, at, write)
-                if write:
-                    index.sequence[at] = -1
+                    place(table + 2 * end_marker, columns, &at, &batch, &n)
+                if columns:
+                    columns[at] = -1
                 at += 1
+            if n >= BATCH or token == stop:
+                file_batch(&batch, n, &cursors[0], index)
+                n = 0
     return at
 
 
-cdef inline int64_t place(Index index, int64_t word, int64_t at, bint write) noexcept nogil:
-    cdef int32_t row = index.places[2 * word], column = index.places[2 * word + 1]
+cdef inline void place(
+    const int32_t* entry, int32_t* columns, int64_t* at, Batch* batch, Py_ssize_t* n
+) noexcept nogil:
+    cdef int32_t row = entry[0], column = entry[1]
     if column < 0:
-        return at
-    if write:
-        index.sequence[at] = column
+        return
+    if columns:
+        columns[at[0]] = column
     if row >= 0:
-        if write:
-            index.positions[index.cursors[row]] = <uint32_t>at
-        index.cursors[row] += 1
-    return at + 1
+        batch.rows[n[0]], batch.positions[n[0]] = row, <uint32_t>at[0]
+        n[0] += 1
+    at[0] += 1
 
 
-cdef inline void prefetch_slot(Index index, int64_t word) noexcept nogil:
-    prefetch(&index.positions[index.cursors[max(index.places[2 * word], 0)]])
+cdef void file_batch(Batch* batch, Py_ssize_t n, uint32_t* cursors, uint32_t* index) noexcept nogil:
+    cdef Py_ssize_t rows[UNROLL]
+    cdef Py_ssize_t i, k
+    for i in range(n // UNROLL):
+        for k in range(UNROLL):
+            rows[k] = batch.rows[i * UNROLL + k]
+        for k in range(UNROLL):
+            batch.slots[i * UNROLL + k] = claim(cursors + rows[k], index)
+    for i in range(n - n % UNROLL, n):
+        batch.slots[i] = claim(cursors + batch.rows[i], index)
+    for i in range(n if index else 0):
+        index[batch.slots[i]] = batch.positions[i]
+
+
+cdef inline uint32_t claim(uint32_t* cursor, const uint32_t* index) noexcept nogil:
+    cdef uint32_t slot = cursor[0]
+    cursor[0] = slot + 1
+    if index:
+        prefetch(index + slot)
+    return slot

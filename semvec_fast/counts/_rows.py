@@ -1,5 +1,6 @@
 """Runs the kernels that build sparse rows, and adds sparse matrices with them."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,11 +11,11 @@ from scipy import sparse
 from semvec_fast._core.checks import INT32_MAX
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import cooccurrence as kernel
-from semvec_fast.counts._storage import RowBlock, Storage
+from semvec_fast.counts._storage import BlockPool, RowBlock, Storage
 
 WORK_PER_TASK = 1 << 20
 
-# Given a range of rows, a Scratch and the sums, then lengths, columns and values to fill.
+# Given the first row, a Scratch and the arrays of a RowBlock; tells how many rows it filled.
 Fill = Callable[..., int]
 
 
@@ -45,33 +46,28 @@ class RowBuilder:
         ahead = min(2, entries / (size + self.n_columns) / n_threads)
         ranges = split_rows(offsets, size)
 
+        room = size + self.n_columns + kernel.MARGIN
+        pool, own = BlockPool(self.dtype), threading.local()
+
+        def run(rows: tuple[int, int]) -> list[RowBlock]:
+            if not hasattr(own, "scratch"):
+                own.scratch = kernel.Scratch(self.n_columns, np.dtype(self.dtype).itemsize, span)
+            (start, stop), built = rows, []
+            while start < stop:
+                block = pool.take(stop - start, room)
+                built.append(block.first_rows(fill(start, own.scratch, *block)))
+                if self.binary:
+                    built[-1].values[:] = 1
+                start += len(built[-1].lengths)
+            return built
+
         def blocks() -> Iterator[RowBlock]:
-            tasks = self.workers.stream(
-                lambda rows: self._run(fill, *rows, size, span), ranges, ahead=ahead
-            )
+            tasks = self.workers.stream(run, ranges, ahead=ahead)
             for (start, stop), built in zip(ranges, tasks, strict=True):
                 yield from built
                 report((offsets[stop] - offsets[start]) / offsets[-1])
 
-        return self.storage.assemble(
-            blocks(), self.n_columns, self.dtype, most_entries, self.workers
-        )
-
-    def _run(self, fill: Fill, start: int, stop: int, size: int, span: int) -> list[RowBlock]:
-        scratch = kernel.Scratch(self.n_columns, span)
-        sums = np.zeros(self.n_columns + kernel.SPARE_COLUMNS, self.dtype)
-        room = size + self.n_columns + kernel.MARGIN
-        blocks = []
-        while start < stop:
-            lengths = np.empty(stop - start, np.int64)
-            columns, values = np.empty(room, np.int32), np.empty(room, self.dtype)
-            n_rows = fill(start, stop, scratch, sums, lengths, columns, values)
-            n = lengths[:n_rows].sum()
-            if self.binary:
-                values[:n] = 1
-            blocks.append(RowBlock(lengths[:n_rows], columns[:n], values[:n]))
-            start += n_rows
-        return blocks
+        return self.storage.assemble(blocks(), pool, self.n_columns, most_entries, self.workers)
 
 
 class Placed(NamedTuple):
@@ -102,7 +98,7 @@ def add_matrices(
     sources = [_as_source(term, shape[0], dtype) for term in terms]
     work = np.sum([stops - starts for starts, stops, *_ in sources], axis=0)
 
-    def fill(start: int, stop: int, *buffers: Any) -> int:
+    def fill(start: int, *buffers: Any) -> int:
         rest = [(starts[start:], stops[start:], *arrays) for starts, stops, *arrays in sources]
         return kernel.add_rows(rest, *buffers)
 

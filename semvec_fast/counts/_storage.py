@@ -6,7 +6,7 @@ import mmap
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
@@ -29,6 +29,29 @@ class RowBlock(NamedTuple):
     lengths: np.ndarray
     columns: np.ndarray
     values: np.ndarray
+
+    def first_rows(self, n_rows: int) -> "RowBlock":
+        size = self.lengths[:n_rows].sum()
+        return RowBlock(self.lengths[:n_rows], self.columns[:size], self.values[:size])
+
+
+class BlockPool:
+    """Uses the memory of blocks again: clearing fresh pages costs as much as filling them."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = np.dtype(dtype)
+        self._free: list[tuple[Any, Any]] = []
+
+    def take(self, n_rows: int, n_entries: int) -> RowBlock:
+        lengths = np.empty(n_rows, np.int64)
+        with suppress(IndexError):
+            columns, values = self._free.pop()
+            if len(columns) >= n_entries:
+                return RowBlock(lengths, columns, values)
+        return RowBlock(lengths, np.empty(n_entries, np.int32), np.empty(n_entries, self.dtype))
+
+    def give_back(self, block: RowBlock) -> None:
+        self._free.append((block.columns.base, block.values.base))
 
 
 @dataclass(frozen=True)
@@ -73,43 +96,44 @@ class Storage:
     def assemble(
         self,
         blocks: Iterable[RowBlock],
+        pool: BlockPool,
         n_columns: int,
-        dtype: Any,
         most_entries: int,
         workers: Workers,
     ) -> sparse.csr_matrix:
         """Stacks blocks as they arrive, so that no more than a few are held at once."""
-        entry_bytes = 4 + np.dtype(dtype).itemsize
+        entry_bytes = 4 + pool.dtype.itemsize
         lengths = [np.zeros(1, np.int64)]
 
-        def entries() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        def noted() -> Iterator[RowBlock]:
             for block in blocks:
                 lengths.append(block.lengths)
-                yield block.columns, block.values
+                yield block
 
         if self.fits(most_entries * entry_bytes):
             capacity = int(min(most_entries, memory_limit() / entry_bytes))
-            columns, values = _join_in_memory(entries(), dtype, capacity, workers)
+            columns, values = _join_in_memory(noted(), pool, capacity, workers)
         else:
-            columns, values = self._join_on_disk(entries(), dtype)
+            columns, values = self._join_on_disk(noted(), pool)
             if self.fits(len(values) * entry_bytes):
                 columns, values = np.array(columns), np.array(values)
         return matrices.build_csr(np.concatenate(lengths).cumsum(), columns, values, n_columns)
 
     def _join_on_disk(
-        self, entries: Iterable[tuple[np.ndarray, np.ndarray]], dtype: Any
+        self, blocks: Iterable[RowBlock], pool: BlockPool
     ) -> tuple[np.ndarray, np.ndarray]:
         with ExitStack() as stack:
             narrow, wide, numbers = (stack.enter_context(self.temporary_file()) for _ in range(3))
-            for columns, values in entries:
-                narrow.write(columns.data)
-                numbers.write(values.data)
+            for block in blocks:
+                narrow.write(block.columns.data)
+                numbers.write(block.values.data)
+                pool.give_back(block)
             columns = map_file(narrow, np.int32)
             if len(columns) > matrices.INT32_MAX:  # SciPy then needs 64-bit columns too
                 for start in range(0, len(columns), 1 << 20):
                     wide.write(columns[start : start + (1 << 20)].astype(np.int64).data)
                 columns = map_file(wide, np.int64)
-            return columns, map_file(numbers, dtype)
+            return columns, map_file(numbers, pool.dtype)
 
 
 def map_file(file: IO[bytes], dtype: Any) -> np.ndarray:
@@ -124,27 +148,27 @@ def is_mapped(array: Any) -> bool:
 
 
 def _join_in_memory(
-    entries: Iterable[tuple[np.ndarray, np.ndarray]], dtype: Any, capacity: int, workers: Workers
+    blocks: Iterable[RowBlock], pool: BlockPool, capacity: int, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
     """Reserves `capacity`, of which only the pages that are written take memory."""
-    joined = np.empty(capacity, np.int32), np.empty(capacity, dtype)
+    columns, values = np.empty(capacity, np.int32), np.empty(capacity, pool.dtype)
     size = 0
 
-    def placed() -> Iterator[tuple[int, tuple[np.ndarray, np.ndarray]]]:
+    def placed() -> Iterator[tuple[slice, RowBlock]]:
         nonlocal size
-        for parts in entries:
-            start, size = size, size + len(parts[0])
+        for block in blocks:
+            start, size = size, size + len(block.columns)
             if size > capacity:
                 raise MemoryError(f"the matrix has over {capacity:,} entries; {SPILL}")
-            yield start, parts
+            yield slice(start, size), block
 
-    def copy(task: tuple[int, tuple[np.ndarray, np.ndarray]]) -> None:
-        start, parts = task
-        for whole, part in zip(joined, parts, strict=True):
-            whole[start : start + len(part)] = part
+    def copy(task: tuple[slice, RowBlock]) -> None:
+        place, block = task
+        columns[place], values[place] = block.columns, block.values
+        pool.give_back(block)
 
     for _ in workers.stream(copy, placed()):
         pass
-    for whole in joined:
-        whole.resize(size, refcheck=False)
-    return joined
+    columns.resize(size, refcheck=False)
+    values.resize(size, refcheck=False)
+    return columns, values

@@ -156,8 +156,8 @@ class WindowCounter:
         dtype = np.float64 if self.weighted else count_type(most.max(initial=0) + 1)
         rule = (sequence, positions, self.left, self.right, weights, self.whole)
 
-        def fill(first: int, last: int, scratch: Any, sums: np.ndarray, *outputs: Any) -> int:
-            return kernel.count_windows(*rule, scratch, sums, starts[first:], *outputs)
+        def fill(first: int, *buffers: Any) -> int:
+            return kernel.count_windows(*rule, starts[first:], *buffers)
 
         binary = self.window.weighting == "binary"
         return RowBuilder(self.shape[1], dtype, binary, storage, self.workers).build(

@@ -13,7 +13,7 @@ from semvec_fast._core.matrices import as_csr
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels import association as kernel
 from semvec_fast._kernels.primitives import LANES
-from semvec_fast.counts._storage import RowBlock, Storage, is_mapped
+from semvec_fast.counts._storage import BlockPool, RowBlock, Storage, is_mapped
 
 MEASURES = ("pmi", "ppmi", "npmi")
 ENTRIES_PER_TASK = 1 << 19
@@ -88,22 +88,21 @@ class Association:
 
     def score(self, measure: str, storage: Storage, workers: Workers) -> sparse.csr_matrix:
         ranges = split_rows(self.counts.indptr, ENTRIES_PER_TASK)
-        blocks = workers.stream(lambda rows: self.score_rows(*rows, measure), ranges)
-        return storage.assemble(blocks, self.counts.shape[1], np.float32, self.counts.nnz, workers)
+        pool = BlockPool(np.float32)
+        blocks = workers.stream(lambda rows: self.score_rows(*rows, measure, pool), ranges)
+        return storage.assemble(blocks, pool, self.counts.shape[1], self.counts.nnz, workers)
 
-    def score_rows(self, start: int, stop: int, measure: str) -> RowBlock:
+    def score_rows(
+        self, start: int, stop: int, measure: str, pool: BlockPool | None = None
+    ) -> RowBlock:
         offsets, columns, counts = self._rows(start, stop)
-        lengths = np.empty(stop - start, np.int64)
-        kept = np.empty(len(columns) + LANES, np.int32)
-        scores = np.empty(len(kept), np.float32)
+        block = (pool or BlockPool(np.float32)).take(stop - start, len(columns) + LANES)
         factors = self.row_factors[start:stop], self.column_factors
         least_ratio = 1 + 2**-24 if measure == "ppmi" else 0  # above 1 once rounded to float32
         total = self.total if measure == "npmi" else 0
-        if not kernel.score_pairs(
-            offsets, columns, counts, *factors, least_ratio, total, lengths, kept, scores
-        ):
+        if not kernel.score_pairs(offsets, columns, counts, *factors, least_ratio, total, *block):
             raise ValueError("matrix and shift give a PMI beyond ±85; are these counts?")
-        return RowBlock(lengths, kept[: lengths.sum()], scores[: lengths.sum()])
+        return block.first_rows(stop - start)
 
     def _margins(self, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
         """The parts do not depend on the number of threads, so neither does the rounding."""

@@ -210,11 +210,11 @@ def test_64_bit_indices(budget, monkeypatch):
 
 
 def test_impossible_requests_are_refused_with_their_size():
-    n = 2_000_000
-    corpus = sv.Corpus(np.arange(n, dtype=np.int32), np.array([0, n]), ["word"] * n)
-    with pytest.raises(MemoryError, match=r"window='document'.* 32,000\.0 GB"):
+    n = 1_000_000
+    corpus = sv.Corpus(np.arange(n, dtype=np.int32), np.array([0, n]), list(map(str, range(n))))
+    with pytest.raises(MemoryError, match=r"window='document'.* 8,000\.0 GB"):
         sv.Cooccurrence("document").fit(corpus)
-    with pytest.raises(OSError, match=r"32,000\.0 GB"):
+    with pytest.raises(OSError, match=r"8,000\.0 GB"):
         sv.Cooccurrence("document", memory_budget=1e9).fit(corpus)
     with pytest.raises(MemoryError, match=r"memory_budget.* at least"):
         sv.Cooccurrence(memory_budget=1000).fit(corpus)

@@ -1,0 +1,176 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import semvec_fast as sv
+from semvec_fast._core.arrays import padded_copy
+from semvec_fast._core.threads import Workers
+from semvec_fast._kernels import glove as kernel
+from semvec_fast.counts._storage import Storage, is_mapped
+from semvec_fast.embeddings import _pair_grid
+from semvec_fast.reference import glove as reference
+from tests.planted import themed_texts
+
+TEXTS = themed_texts()
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(_pair_grid, "PAIRS_PER_BLOCK", 8)
+
+
+def glove(**options):
+    return sv.GloVe(**{"dim": 10, "epochs": 6, "random_state": 0} | options)
+
+
+def assert_same(first, second):
+    assert first.vectors_.words == second.vectors_.words
+    np.testing.assert_array_equal(first.vectors_.counts, second.vectors_.counts)
+    np.testing.assert_array_equal(first.vectors_.matrix, second.vectors_.matrix)
+    np.testing.assert_array_equal(first.loss_, second.loss_)
+
+
+@pytest.mark.simd
+@pytest.mark.parametrize(("dim", "n_pairs"), [(1, 5), (17, 16), (100, 75)])
+def test_the_kernel_equals_its_reference(dim, n_pairs):
+    rng = np.random.default_rng(0)
+    slots = rng.integers(0, 9, (n_pairs, 2)) + np.array([0, 9])
+    counts = rng.lognormal(1, 2, n_pairs).astype(np.float32)
+    vectors, states = rng.normal(0, 0.2, (18, dim)), rng.uniform(0.5, 1, (18, 4))
+    states[:, 3] = rng.random(18) < 0.8
+    padded, narrow = padded_copy(vectors), states.astype(np.float32)
+    pairs = np.column_stack([slots, counts.view(np.int32)]).astype(np.int32)
+    loss = kernel.train_pairs(pairs, padded, narrow, dim, np.log(10), 0.75, 0.1, 0.5)
+    expected = reference.train_pairs(slots, counts, vectors, states, 10, 0.75, 0.1, 0.5)
+    assert loss == pytest.approx(expected, rel=1e-4)
+    np.testing.assert_allclose(padded[:, :dim], vectors, atol=1e-4)
+    np.testing.assert_allclose(narrow, states, rtol=1e-4, atol=1e-4)
+    assert not padded[:, dim:].any()
+
+
+def test_a_round_shares_no_vector_and_an_epoch_has_each_pair_once():
+    counts = sv.Cooccurrence().fit(TEXTS).matrix_
+    grid = _pair_grid.PairGrid(counts, 0, Storage(), Workers(1))
+    assert grid.n_groups == 4
+    seen = np.zeros((grid.n_slots, grid.n_slots))
+    for shift in range(grid.n_groups):
+        blocks = []
+        grid.run_round(shift, lambda pairs: blocks.append(pairs) or 0, Workers(1))  # noqa: B023
+        slots = np.concatenate([np.unique(block[:, :2]) for block in blocks])
+        assert len(set(slots)) == len(slots)
+        pairs = np.concatenate(blocks)
+        np.add.at(seen, (pairs[:, 0], pairs[:, 1]), pairs[:, 2].view(np.float32))
+    np.testing.assert_array_equal(seen[np.ix_(*grid.slots)], counts.toarray())
+
+
+def test_the_model_fits_log_counts_and_reports_that_loss():
+    counts = sv.Cooccurrence(3).fit(TEXTS)
+    model = glove(epochs=200).fit(counts)
+    rows = [model.vectors_.index(word) for word in counts.words_]
+    contexts = model.context_vectors_.matrix
+    fitted = (model.vectors_.matrix - contexts) @ contexts.T + np.add.outer(*model.biases_)
+    table = counts.matrix_.tocoo()
+    errors = fitted[np.ix_(rows, rows)][table.row, table.col] - np.log(table.data)
+    assert np.abs(errors).max() < 0.2
+    assert model.loss_.dtype == np.float64
+    assert model.loss_[-1] == pytest.approx(np.mean(errors**2) / 2, rel=0.3)
+    assert model.loss_[-1] < model.loss_[0] / 100
+
+
+def test_text_and_its_counts_give_the_same_model():
+    counts = sv.Cooccurrence(3, weighting="harmonic").fit(TEXTS)
+    assert_same(glove(window=3).fit(TEXTS), glove().fit(counts))
+    assert glove().fit(counts).vectors_.preparation is not None
+    with pytest.raises(ValueError, match="same words"):
+        glove().fit(sv.Cooccurrence(column_words=["owl"]).fit(TEXTS))
+    with pytest.raises(ValueError, match="not fitted"):
+        glove().fit(sv.Cooccurrence())
+
+
+def test_a_seed_repeats_on_any_threads_and_in_another_process(tmp_path):
+    script = (
+        "import sys, semvec_fast as sv; from semvec_fast.embeddings import _pair_grid\n"
+        "_pair_grid.PAIRS_PER_BLOCK = 8\n"
+        "sv.GloVe(10, epochs=6, random_state=0, n_jobs=3).fit(sys.stdin).save(sys.argv[1])"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "model"]
+    subprocess.run(command, input="\n".join(TEXTS), text=True, check=True)
+    for n_jobs in (1, 16):
+        assert_same(glove(n_jobs=n_jobs).fit(TEXTS), sv.load(tmp_path / "model"))
+    assert glove(random_state=1).fit(TEXTS).loss_[-1] != glove().fit(TEXTS).loss_[-1]
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_checkpoint_finishes_as_if_nothing_had_happened(mmap, tmp_path):
+    def save_second(step):
+        if step.number == 2:
+            step.model.save(tmp_path / "checkpoint")
+
+    whole = glove(callback=save_second, random_state=None).fit(TEXTS)
+    checkpoint = sv.load(tmp_path / "checkpoint", mmap=mmap)
+    assert len(checkpoint.loss_) == 2
+    assert_same(checkpoint.resume(TEXTS), whole)
+
+
+def test_more_epochs_equal_a_longer_run():
+    assert_same(glove(epochs=2).fit(TEXTS).resume(TEXTS).resume(TEXTS, 2), glove().fit(TEXTS))
+
+
+def test_new_text_adds_its_words_and_leaves_absent_ones_alone():
+    model = glove(epochs=30).fit(TEXTS)
+    before = model.vectors_
+    model.resume([text.replace("pear", "Mango") for text in TEXTS[::3]])
+    assert model.vectors_.words == [*before.words, "mango"]
+    assert model.vectors_.counts[before.index("plum")] == 2 * before.counts[before.index("plum")]
+    np.testing.assert_array_equal(model.vectors_["iron"], before["iron"])
+    assert model.vectors_.similarity("mango", "plum") > model.vectors_.similarity("mango", "iron")
+    assert len(model.loss_) == 60
+
+
+def test_initial_vectors_are_the_start_and_frozen_ones_the_end():
+    given = sv.WordVectors(["apple", "iron", "absent"], np.random.default_rng(0).random((3, 10)))
+    options = {"initial_vectors": given, "frozen_words": {"apple"}}
+    vectors = glove(**options).fit(TEXTS).resume(TEXTS[:60]).vectors_
+    np.testing.assert_array_equal(vectors["apple"], given["apple"])
+    assert np.abs(vectors["iron"] - given["iron"]).max() > 0.01
+    idle = glove(**options, learning_rate=1e-9).fit(TEXTS).vectors_
+    np.testing.assert_allclose(idle["iron"], given["iron"], atol=1e-6)
+
+
+def test_pairs_on_disk_give_the_same_model(monkeypatch, tmp_path):
+    monkeypatch.setattr(_pair_grid, "PAIRS_PER_BLOCK", 1000)
+    tokens = np.random.default_rng(0).integers(0, 150, (100, 100)).astype(str).tolist()
+    counts = sv.Cooccurrence(memory_budget=100_000, folder=tmp_path).fit(tokens)
+    assert is_mapped(counts.matrix_.data)
+    expected = glove(window=5, weighting="count").fit(tokens)
+    mapped = set()
+
+    def train_pairs(pairs, *rest):
+        mapped.add(is_mapped(pairs))
+        return kernel.train_pairs(pairs, *rest)
+
+    monkeypatch.setattr("semvec_fast.embeddings.glove.train_pairs", train_pairs)
+    assert_same(glove().fit(counts), expected)
+    assert_same(glove(window=5, weighting="count", memory_budget=100_000).fit(tokens), expected)
+    assert mapped == {True}
+
+
+def test_a_tiny_text_with_many_dimensions_stays_finite():
+    model = glove(dim=1000, min_count=1, epochs=100).fit(["a b a c", "b a"])
+    assert np.isfinite(model.vectors_.matrix).all()
+    assert model.loss_[-1] < model.loss_[0]
+
+
+def test_failures_leave_the_model_as_it_was():
+    model = glove().fit(TEXTS)
+    with pytest.raises(ValueError, match="diverged"):
+        model.set_params(learning_rate=1e30).resume(TEXTS)
+    with pytest.raises(ValueError, match="occur together"):
+        model.fit(["alone"] * 9)
+    with pytest.raises(MemoryError, match=r"dim=2,000,000,000 .* GB"):
+        model.set_params(dim=2_000_000_000).fit(TEXTS)
+    with pytest.raises(ValueError, match="dim=3"):
+        model.set_params(dim=3).resume(TEXTS)
+    assert_same(model, glove().fit(TEXTS))
