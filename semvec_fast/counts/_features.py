@@ -1,6 +1,7 @@
 """The input of the linear models: a matrix as it stands, or text as its tf-idf matrix."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from numbers import Number
 from typing import Any, ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from semvec_fast._core.estimator import Estimator
+from semvec_fast._core.matrices import build_csr
 from semvec_fast._core.schema import Words
 from semvec_fast.counts.svd import as_matrix
 from semvec_fast.counts.tfidf_transformer import TfidfTransformer
@@ -37,9 +39,7 @@ class LinearModel(Estimator):
     def _training_matrix(self, X: Any) -> tuple[Any, dict[str, Any]]:
         """The matrix, and the fitted attributes that turn new input into one like it."""
         if not is_matrix(X):
-            corpus = as_corpus(X, self.tokenizer, n_jobs=self.n_jobs)
-            words = [corpus.words[index] for index in corpus.select_words().tolist()]
-            return self._fit_tfidf(corpus, words)
+            return self._fit_tfidf(as_corpus(X, self.tokenizer, n_jobs=self.n_jobs).filter())
         if self.tokenizer is not None:
             raise ValueError("a matrix keeps its own columns; leave tokenizer out")
         matrix = as_matrix(X)
@@ -47,22 +47,20 @@ class LinearModel(Estimator):
             raise ValueError(f"X has shape {matrix.shape}; fit needs a row and a column")
         return matrix, {"words_": _column_names(X), "preparation_": None, "tfidf_": None}
 
-    def _fit_tfidf(
-        self, corpus: Corpus, words: list[str], **weighting: Any
-    ) -> tuple[Any, dict[str, Any]]:
+    def _fit_tfidf(self, corpus: Corpus, **weighting: Any) -> tuple[Any, dict[str, Any]]:
         if corpus.n_tokens == 0:
             raise ValueError(f"X has no words in its {len(corpus):,} documents")
-        counts = self._counts(corpus, words)
+        counts = corpus.count_matrix(np.float32, n_jobs=self.n_jobs)
         tfidf = TfidfTransformer(**weighting, n_jobs=self.n_jobs).fit(counts)
-        fields = {"words_": words, "preparation_": corpus.preparation, "tfidf_": tfidf}
+        fields = {"words_": corpus.words, "preparation_": corpus.preparation, "tfidf_": tfidf}
         return tfidf.transform(counts, copy=False), fields
 
     def _new_matrix(self, X: Any, n_columns: int) -> Any:
         if not is_matrix(X):
-            if self.tfidf_ is None or self.words_ is None:
+            if self.tfidf_ is None:
                 raise TypeError("this model was fitted on a matrix, so X must be one, not text")
             corpus = as_prepared_corpus(X, self.preparation_, n_jobs=self.n_jobs)
-            return self.tfidf_.transform(self._counts(corpus, self.words_), copy=False)
+            return self.tfidf_.transform(self._counts(corpus), copy=False)
         matrix, names = as_matrix(X), _column_names(X)
         if matrix.shape[1] != n_columns:
             raise ValueError(
@@ -73,8 +71,17 @@ class LinearModel(Estimator):
             raise ValueError("X's columns must have the names and the order that they had in fit")
         return matrix
 
-    def _counts(self, corpus: Corpus, words: list[str]) -> Any:
-        return corpus.with_vocabulary(words).count_matrix(np.float32, n_jobs=self.n_jobs)
+    @cached_property
+    def _column_of(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.words_ or ())}
+
+    def _counts(self, corpus: Corpus) -> Any:
+        """Counts of `words_`, in a time that depends on the corpus's vocabulary, not on theirs."""
+        column_of = self._column_of
+        known = sorted(filter(column_of.__contains__, corpus.words), key=column_of.__getitem__)
+        counts = corpus.with_vocabulary(known).count_matrix(np.float32, n_jobs=self.n_jobs)
+        columns = np.array([column_of[word] for word in known], np.int32)
+        return build_csr(counts.indptr, columns[counts.indices], counts.data, len(column_of))
 
     def _labels(self, words: Sequence[str] | None, n_columns: int) -> list[str]:
         if words is None:
@@ -92,6 +99,7 @@ class LinearModel(Estimator):
         tfidf = values["tfidf_"]
         if tfidf is not None and tfidf.n_features_in_ != len(values["words_"] or ()):
             raise ValueError("tfidf_ does not fit words_")
+        vars(self).pop("_column_of", None)
         super()._restore(values)
 
 

@@ -27,7 +27,7 @@ def basis_size(count: int) -> int:
     return (4 * count // WIDTH + 12) * WIDTH
 
 
-def solves_directly(length: int, count: int) -> bool:
+def fills_the_space(length: int, count: int) -> bool:
     """Whether the basis could fill the whole space, so that iterating would gain nothing."""
     return length <= basis_size(count) + 2 * WIDTH
 

@@ -14,7 +14,7 @@ from semvec_fast._core.matrices import as_csr, as_dense, build_csr, csr_parts
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.products import BLOCK_WIDTH
 from semvec_fast._kernels.rows import count_columns
-from semvec_fast.counts._lanczos import Lanczos, all_eigenpairs, basis_size, solves_directly
+from semvec_fast.counts._lanczos import Lanczos, all_eigenpairs, basis_size, fills_the_space
 from semvec_fast.counts._products import (
     Operator,
     between_centrings,
@@ -26,7 +26,8 @@ from semvec_fast.counts._products import (
 )
 
 DEFAULT_TOL = 0.005
-EXACT_WORK = 50_000_000  # rows x columns x the smaller of them, up to which LAPACK is used
+# Rows x columns x the smaller of them, up to which a full SVD is used, and nothing is iterated.
+FULL_WORK, DIRECT_WORK = 2_000_000, 50_000_000
 SINGLE_EPS, DOUBLE_EPS = 2.0**-23, 2.0**-52
 
 Factors = tuple[Any, np.ndarray, np.ndarray]
@@ -102,8 +103,8 @@ def decompose(
     dtype = matrix.dtype
     center = check_bool("center", center)
     matrix, unit = _near_one(near_origin(matrix, workers) if center else matrix)
-    if matrix.shape[0] * matrix.shape[1] * min(matrix.shape) <= EXACT_WORK:
-        left, values, right = _exact(matrix, count, center)
+    if _work(matrix) <= FULL_WORK:
+        left, values, right = _full_svd(matrix, count, center)
     else:
         solver = _Solver(matrix, count, center, tol, np.random.default_rng(seed), workers)
         left, values, right = solver.factors(needs_left)
@@ -133,6 +134,7 @@ class _Solver:
         n_rows, n_columns = matrix.shape
         self._means = column_means(matrix, workers) if center else None
         self._mean_square = 0.0 if self._means is None else n_rows * self._means @ self._means
+        self._direct = _work(matrix) <= DIRECT_WORK or fills_the_space(min(matrix.shape), count)
         self._transposed = n_rows < n_columns
         matrix = matrix.T if self._transposed else matrix
         self._tall = matrix.tocsr() if sparse.issparse(matrix) else matrix
@@ -157,9 +159,8 @@ class _Solver:
 
     def _eigenpairs(self) -> tuple[np.ndarray, np.ndarray, bool]:
         """Eigenvalues and vectors, and whether the vectors' images are orthogonal as they come."""
-        length = self._tall.shape[1]
-        vectors = np.empty((length, 0))
-        if self._tol > 100 * SINGLE_EPS and not solves_directly(length, self._count):
+        vectors = np.empty((self._tall.shape[1], 0))
+        if self._tol > 100 * SINGLE_EPS and not self._direct:
             squares, single = self._search(vectors.astype(np.float32), 0)
             if self._count_trusted(squares, SINGLE_EPS / self._tol) == self._count:
                 return squares, single, True
@@ -181,7 +182,7 @@ class _Solver:
         """The missing pairs, orthogonal to the columns of `known` and in their precision."""
         missing = self._count - known.shape[1]
         operator = self._operator(known.dtype, first_round=not known.size)
-        if solves_directly(len(known), self._count):
+        if self._direct:
             squares, vectors = all_eigenpairs(operator, known)
             return squares[:missing], vectors[:, :missing]
         floor += np.finfo(known.dtype).eps * self._mean_square
@@ -195,7 +196,7 @@ class _Solver:
         """
         noise = resolution * (squares[0] + self._mean_square)
         clear = int(np.sum(squares > noise))
-        if solves_directly(self._tall.shape[1], self._count):
+        if self._direct:
             return clear
         last = squares[BLOCK_WIDTH - 1 : clear]
         spread, lead = squares[: len(last)] - last, last - squares[-1]
@@ -226,10 +227,14 @@ class _Solver:
         return images
 
 
-def _exact(matrix: Any, count: int, center: bool) -> Factors:
+def _full_svd(matrix: Any, count: int, center: bool) -> Factors:
     dense = (matrix.toarray() if sparse.issparse(matrix) else matrix).astype(np.float64)
     left, values, right = np.linalg.svd(dense - center * dense.mean(axis=0), full_matrices=False)
     return left[:, :count], values[:count], right[:count].T
+
+
+def _work(matrix: Any) -> int:
+    return matrix.shape[0] * matrix.shape[1] * min(matrix.shape)
 
 
 def _check_memory(shape: tuple[int, int], count: int, needs_left: bool) -> None:

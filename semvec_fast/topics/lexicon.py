@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Mapping
+from itertools import chain, compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -92,13 +93,13 @@ class TopicLexicon(LinearModel, Transformer):
         n_jobs = resolve_n_jobs(self.n_jobs)
         entries, weights, listed = _weight_table(self.topics)
         corpus = as_corpus(_text(X), self.tokenizer, n_jobs=self.n_jobs)
-        seen = dict.fromkeys(corpus.words[index] for index in corpus.select_words().tolist())
+        seen = dict.fromkeys(compress(corpus.words, corpus.word_counts.tolist()))
         tokens = [entry if entry in seen else _as_token(entry, corpus) for entry in entries]
         rows = {token: row for row, token in enumerate(dict.fromkeys(tokens))}
         if len(rows) < len(tokens):
             weights = _merged(weights, listed, [rows[token] for token in tokens])
         weighting = {"use_idf": self.use_idf, "sublinear_tf": self.sublinear_tf, "norm": self.norm}
-        matrix, fields = self._fit_tfidf(corpus, list(rows | seen), **weighting)
+        matrix, fields = self._fit_tfidf(corpus.with_vocabulary(list(rows | seen)), **weighting)
         unseen = [entry for entry, token in zip(entries, tokens, strict=True) if token not in seen]
         fields |= {"topic_names_": list(map(str, self.topics)), "unseen_words_": unseen}
         self._restore(fields | {"weights_": weights, "n_jobs_": n_jobs})
@@ -126,7 +127,7 @@ def _weight_table(topics: Any) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The words, their weight in each topic, and whether each topic lists them."""
     if not isinstance(topics, Mapping) or not all(isinstance(t, Mapping) for t in topics.values()):
         raise TypeError(f"topics must be {{topic: {{word: weight}}}}, not {reprlib.repr(topics)}")
-    words = list(dict.fromkeys(word for topic in topics.values() for word in topic))
+    words = list(dict.fromkeys(chain.from_iterable(topics.values())))
     if not words:
         raise ValueError("topics holds no words; pass {topic: {word: weight}}")
     for word in words:

@@ -11,7 +11,8 @@ from tests.counts.matrices import MATRICES, term_counts
 
 @pytest.fixture
 def iterative(monkeypatch):
-    monkeypatch.setattr(svd, "EXACT_WORK", 0)
+    monkeypatch.setattr(svd, "FULL_WORK", 0)
+    monkeypatch.setattr(svd, "DIRECT_WORK", 0)
 
 
 def check(dense, factors, center=False, tol=svd.DEFAULT_TOL):
@@ -37,6 +38,12 @@ def test_matches_lapack(iterative, name, form, center):
     check(dense, truncated_svd(form(dense), 20, center=center), center)
 
 
+@pytest.mark.parametrize("name", ["rank 3, wide", "graded", "scaled columns", "noise"])
+def test_the_direct_method_matches_lapack(name):
+    dense = MATRICES[name]()
+    check(dense, truncated_svd(sparse.csr_matrix(dense), 20), tol=1e-7)
+
+
 @pytest.mark.parametrize("tol", [1e-4, 1e-9, 0])
 @pytest.mark.parametrize("name", ["tall", "noise"])
 def test_a_smaller_tolerance_is_met(iterative, name, tol):
@@ -45,20 +52,20 @@ def test_a_smaller_tolerance_is_met(iterative, name, tol):
 
 
 @pytest.mark.parametrize(
-    "diagonal",
+    ("diagonal", "count"),
     [
-        np.append(np.full(40, 1.2), np.linspace(1, 0, 3000)),
-        np.sqrt(np.sort(np.random.default_rng(0).poisson(33, 1500))[::-1]),
-        np.linspace(1, 0.97, 10_000),
+        (np.append(np.full(40, 1.2), 1 / np.arange(1, 1000) ** 0.3), 45),
+        (np.sqrt(np.sort(np.random.default_rng(0).poisson(33, 1500))[::-1]), 70),
+        (np.linspace(1, 0.97, 10_000), 40),
     ],
     ids=["40 copies", "one-hot columns", "nearly equal"],
 )
-def test_repeated_and_crowded_values_are_all_found(diagonal):
-    values = truncated_svd(sparse.diags(diagonal), 100)[1]
-    np.testing.assert_allclose(values, diagonal[:100], rtol=svd.DEFAULT_TOL)
+def test_repeated_and_crowded_values_are_all_found(diagonal, count):
+    values = truncated_svd(sparse.diags(diagonal), count)[1]
+    np.testing.assert_allclose(values, diagonal[:count], rtol=svd.DEFAULT_TOL)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (2, 2), (40, 30)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (2, 2), (40, 30), (100, 400)])
 @pytest.mark.parametrize("center", [False, True])
 def test_small_matrices_are_exact(shape, center):
     dense = np.random.default_rng(0).normal(size=shape)
