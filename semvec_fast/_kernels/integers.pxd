@@ -7,6 +7,10 @@ from semvec_fast._kernels.simd cimport vi
 
 cdef extern from "simd_vectorizers.h" nogil:
     vi viless(vi a, vi b)  # all ones where a < b, as signed numbers
+    vi vimin(vi a, vi b)  # as signed numbers
+    vi vimax(vi a, vi b)
+    vi vipartners(vi v, int flip)  # lane i is v[i ^ flip], for a constant flip under LANES
+    vi viblend(vi clear, vi set, int bit)  # lane i is set[i] if i & bit, else clear[i]
     vi vitimes(vi a, uint32_t b)
     vi viplus(vi a, uint32_t b)
     vi vishift_right(vi v, int n)

@@ -4,28 +4,28 @@ import numpy as np
 
 from cython cimport floating
 from libc.math cimport fabs, isfinite, log, sqrt
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libc.stdint cimport INT32_MAX, UINT32_MAX, int32_t, int64_t, uint32_t
 from libc.stdlib cimport free, malloc
 
-from semvec_fast._kernels.integers cimport viless
-from semvec_fast._kernels.simd cimport LANES, vi, viload, visplat, vistore
-from semvec_fast._kernels.sorting cimport Item, sort_items
+from semvec_fast._kernels.simd cimport LANES, prefetch, visplat, vistore
+from semvec_fast._kernels.sorting cimport Item, sort_items, sort_keys
 
 ctypedef fused amount:
     int32_t
     double
 
 cdef enum:
-    SHORT_ROW = 32 * LANES  # up to here, comparing all pairs beats a radix sort
+    SHORT_ROW = 4096 * LANES  # up to here, a sorting network beats a radix sort
 
 
 def tally(offsets, columns, amounts=None, renumbering=None):
-    """Sorts each row's columns and adds up the amounts (1 each, if None) of equal ones.
+    """Sorts each row's columns and adds up the amounts of equal ones.
 
-    Columns first pass through `renumbering`, and negative ones are dropped. Returns new offsets,
-    columns and sums.
+    `amounts` is float64 values, int32 signs (1 or -1), or None for ones. Columns first pass through
+    `renumbering`, and negative ones are dropped. Returns new offsets, columns and sums; the last
+    two are the start of larger arrays.
     """
-    if amounts is not None and amounts.dtype == np.float64:
+    if amounts is not None and amounts.itemsize == 8:
         return _tally[double](offsets, columns, amounts, renumbering, np.float64)
     return _tally[int32_t](offsets, columns, amounts, renumbering, np.int32)
 
@@ -34,86 +34,81 @@ cdef tuple _tally(
     const int64_t[::1] offsets, const int32_t[::1] columns, const amount[::1] amounts,
     const int32_t[::1] renumbering, dtype,
 ):
-    cdef int64_t n_rows = offsets.shape[0] - 1, row, start, n, i, longest = 0, filled = 0
-    cdef int64_t room = offsets[n_rows] - offsets[0] + 2 * LANES
-    cdef bint weighted = amounts is not None, renumbered = renumbering is not None
-    cdef int32_t column
-    new_offsets, new_columns, sums = (
-        np.zeros(n_rows + 1, np.int64), np.empty(room, np.int32), np.empty(room, dtype)
-    )
+    cdef int64_t n_rows = offsets.shape[0] - 1, row, n, i, longest = 0, filled = 0
+    cdef int64_t first = offsets[0], size = offsets[n_rows] - first
+    new_offsets = np.empty(n_rows + 1, np.int64)
+    new_columns, sums = np.empty(2 * size + LANES, np.int32), np.empty(size + 1, dtype)
     cdef int64_t[::1] ends = new_offsets
     cdef int32_t[::1] keys = new_columns
     cdef amount[::1] values = sums
+    cdef const int32_t* source = &columns[first] if size else NULL
+    cdef const amount* added = &amounts[first] if size and amounts is not None else NULL
+    cdef bint renumbered = renumbering is not None
     for row in range(n_rows):
         longest = max(longest, offsets[row + 1] - offsets[row])
-    cdef Item* items = <Item*> malloc(2 * (longest + 1) * sizeof(Item))
+    cdef Item* items = <Item*>malloc(2 * (longest + 1) * sizeof(Item))
     if items == NULL:
         raise MemoryError(f"no memory to sort a document of {longest:,} terms")
     with nogil:
+        if renumbered and size:
+            for i in range(size):
+                prefetch(&renumbering[0] + source[min(i + 32, size - 1)])
+                keys[size + LANES + i] = renumbering[source[i]] if source[i] >= 0 else -1
+            source = &keys[size + LANES]
+        ends[0] = 0
         for row in range(n_rows):
-            start, n = offsets[row], filled
-            for i in range(start, offsets[row + 1]):
-                column = columns[i]
-                if renumbered and column >= 0:
-                    column = renumbering[column]
-                keys[n], values[n] = column, amounts[i] if weighted else 1
-                n += column >= 0
-            n -= filled
-            if n <= SHORT_ROW:
-                filled += _merge_short(&keys[filled], &values[filled], n)
+            i, n = offsets[row] - first, offsets[row + 1] - offsets[row]
+            if amount is int32_t and n <= SHORT_ROW:
+                filled += _merge_short(
+                    source + i, added + i if added else NULL, n, &keys[filled], &values[filled]
+                )
             else:
-                filled += _merge_long(&keys[filled], &values[filled], n, items)
+                filled += _merge_long(
+                    source + i, added + i if added else NULL, n, &keys[filled], &values[filled],
+                    items,
+                )
             ends[row + 1] = filled
     free(items)
-    return new_offsets, new_columns[:filled].copy(), sums[:filled].copy()
+    return new_offsets, new_columns[:filled], sums[:filled]
 
 
-cdef inline int64_t _merge_short(int32_t* keys, amount* values, int64_t n) noexcept nogil:
-    """A key's place is the number of smaller keys, so equal keys meet. No branch sees the data."""
-    cdef int32_t places[SHORT_ROW]
-    cdef int32_t placed[SHORT_ROW]
-    cdef amount sums[SHORT_ROW]
-    cdef vi low, high, under_low, under_high, key
-    cdef int64_t i = 0, j, filled = 0
-    while i < n:
-        low, high = viload(keys + i), viload(keys + i + LANES)
-        under_low = under_high = visplat(0)
-        for j in range(n):
-            key = visplat(keys[j])
-            under_low -= viless(key, low)
-            under_high -= viless(key, high)
-        vistore(places + i, under_low)
-        vistore(places + i + LANES, under_high)
-        for j in range(2 * LANES):
-            placed[i + j], sums[i + j] = INT32_MAX, 0
-        i += 2 * LANES
+cdef inline int64_t _merge_short(
+    const int32_t* columns, const amount* signs, int64_t length, int32_t* keys, amount* sums
+) noexcept nogil:
+    """Sorts keys that hold a column, and a sign in their lowest bit."""
+    cdef int64_t i, n = 0, filled = -1
+    cdef uint32_t key, column, last = UINT32_MAX
+    cdef int32_t total = 0
+    for i in range(length):
+        keys[n] = (<uint32_t>columns[i] << 1 | (signs != NULL and signs[i] < 0)) ^ 0x80000000U
+        n += columns[i] >= 0
+    vistore(keys + n, visplat(INT32_MAX))
+    sort_keys(keys, (n + LANES - 1) & -LANES)
     for i in range(n):
-        placed[places[i]] = keys[i]
-        sums[places[i]] += values[i]
-    for i in range(n):
-        keys[filled], values[filled] = placed[i], sums[i]
-        filled += placed[i] != INT32_MAX
-    return filled
+        key = <uint32_t>keys[i] ^ 0x80000000U
+        column = key >> 1
+        filled += column != last
+        total = (total & -<int32_t>(column == last)) + 1 - 2 * <int32_t>(key & 1)
+        keys[filled], sums[filled], last = column, total, column
+    return filled + 1
 
 
 cdef inline int64_t _merge_long(
-    int32_t* keys, amount* values, int64_t n, Item* items
+    const int32_t* columns, const amount* amounts, int64_t length, int32_t* keys, amount* sums,
+    Item* items,
 ) noexcept nogil:
-    cdef int64_t i, filled = 0
-    cdef amount* copies = <amount*> (items + n)
+    cdef int64_t i, n = 0, filled = -1
     cdef amount total = 0
-    cdef bint is_last
-    for i in range(n):
-        items[i].key, items[i].number = keys[i], i
+    cdef bint repeats
+    for i in range(length):
+        items[n].key, items[n].number = columns[i], i
+        n += columns[i] >= 0
     sort_items(items, items + n, n)
     for i in range(n):
-        copies[i] = values[items[i].number]
-    for i in range(n):
-        total += copies[i]
-        keys[filled], values[filled] = <int32_t> items[i].key, total
-        is_last = items[i].key != items[min(i + 1, n - 1)].key
-        filled += is_last
-        total *= not is_last
+        repeats = i and items[i].key == items[i - 1].key
+        filled += not repeats
+        total = total * repeats + (amounts[items[i].number] if amounts else 1)
+        keys[filled], sums[filled] = <int32_t>items[i].key, total
     return filled + 1
 
 
@@ -139,11 +134,11 @@ def weigh(
             if saturates:
                 size = k1 * (1 - b + b * _size(tf, n, 1) / average_length)
                 for i in range(n):
-                    tf[i] = <floating> (tf[i] * (k1 + 1) / (tf[i] + size)) if tf[i] else 0
+                    tf[i] = <floating>(tf[i] * (k1 + 1) / (tf[i] + size)) if tf[i] else 0
             elif sublinear:
                 for i in range(n):
                     if tf[i] != 1:
-                        tf[i] = <floating> log(tf[i]) + 1
+                        tf[i] = <floating>log(tf[i]) + 1
             if has_idf:
                 for i in range(n):
                     tf[i] *= idf[columns[start + i]]
@@ -151,7 +146,7 @@ def weigh(
             finite &= isfinite(size) != 0
             if norm and size:
                 for i in range(n):
-                    tf[i] = <floating> (tf[i] / size)
+                    tf[i] = <floating>(tf[i] / size)
     return finite
 
 
@@ -160,7 +155,7 @@ cdef inline double _size(const floating* values, int64_t n, int norm) noexcept n
     cdef int64_t i
     if norm == 2:
         for i in range(n):
-            total += <double> values[i] * values[i]
+            total += <double>values[i] * values[i]
         return sqrt(total)
     for i in range(n):
         total += fabs(values[i])

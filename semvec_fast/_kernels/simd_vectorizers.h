@@ -6,9 +6,42 @@
 #if LANES == 1
 typedef uint32_t vu;
 PRIMITIVE vi viless(vi a, vi b) { return -(a < b); }
+PRIMITIVE vi vimin(vi a, vi b) { return a < b ? a : b; }
+PRIMITIVE vi vimax(vi a, vi b) { return a < b ? b : a; }
+PRIMITIVE vi vipartners(vi v, int flip) { return v; }
+PRIMITIVE vi viblend(vi clear, vi set, int bit) { return clear; }
 #else
 typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
 PRIMITIVE vi viless(vi a, vi b) { return a < b; }
+#if LANES > 4
+typedef long long x86_integers __attribute__((vector_size(4 * LANES)));
+PRIMITIVE vi vimin(vi a, vi b) { return (vi)X86(min_epi32)((x86_integers)a, (x86_integers)b); }
+PRIMITIVE vi vimax(vi a, vi b) { return (vi)X86(max_epi32)((x86_integers)a, (x86_integers)b); }
+#elif defined(NEON)
+PRIMITIVE vi vimin(vi a, vi b) { return vminq_s32(a, b); }
+PRIMITIVE vi vimax(vi a, vi b) { return vmaxq_s32(a, b); }
+#else
+PRIMITIVE vi vimin(vi a, vi b) { return b ^ ((a ^ b) & (a < b)); }
+PRIMITIVE vi vimax(vi a, vi b) { return a ^ ((a ^ b) & (a < b)); }
+#endif
+#ifdef __clang__ /* it turns such loops into shuffles */
+PRIMITIVE vi vipartners(vi v, int flip) {
+    vi moved = v;
+    for (int i = 0; i < LANES; i++) moved[i] = v[i ^ flip];
+    return moved;
+}
+PRIMITIVE vi viblend(vi clear, vi set, int bit) {
+    for (int i = 0; i < LANES; i++) clear[i] = i & bit ? set[i] : clear[i];
+    return clear;
+}
+#else
+static const int32_t LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+PRIMITIVE vi vipartners(vi v, int flip) { return __builtin_shuffle(v, viload(LANE_NUMBERS) ^ flip); }
+PRIMITIVE vi viblend(vi clear, vi set, int bit) {
+    vi lanes = viload(LANE_NUMBERS);
+    return __builtin_shuffle(clear, set, lanes + (((lanes & bit) != 0) & LANES));
+}
+#endif
 #endif
 PRIMITIVE vi vitimes(vi a, uint32_t b) { return (vi)((vu)a * b); }
 PRIMITIVE vi viplus(vi a, uint32_t b) { return (vi)((vu)a + b); }

@@ -1,6 +1,7 @@
 """Sparse matrices are made in blocks of rows, a thread to a block, and joined here."""
 
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
@@ -14,6 +15,33 @@ from semvec_fast._core.threads import Workers
 
 Block = tuple[np.ndarray, np.ndarray, np.ndarray]  # int64 offsets from 0, int32 columns, values
 Reweigh = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # changes a block's values
+_SLAB_BYTES = 1 << 25
+
+
+class Shelf:
+    """Copies arrays that must wait into large slabs, each freed with the last array on it.
+
+    NumPy backs large arrays with huge pages. Left in small ones, results would spend a third of
+    their time in page faults, and their memory would not return to the system.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._free = np.empty(0, np.uint8)
+
+    def keep(self, array: np.ndarray) -> np.ndarray:
+        if array.nbytes < 1 << 14:
+            return array.copy()
+        with self._lock:
+            if array.nbytes > len(self._free):
+                self._free = np.empty(max(_SLAB_BYTES, array.nbytes), np.uint8)
+            place = self._free[: array.nbytes].view(array.dtype)
+            self._free = self._free[(array.nbytes + 63) & -64 :]
+        place[:] = array
+        return place
+
+    def keep_block(self, block: Block) -> Block:
+        return block[0], self.keep(block[1]), self.keep(block[2])
 
 
 def join_blocks(
@@ -30,7 +58,7 @@ def join_blocks(
         values = np.ones(len(values), dtype) if binary else values.astype(dtype)
         if reweigh is not None:
             reweigh(offsets, columns, values)
-        return wrap_csr(offsets.astype(np.int32), columns, values, n_columns)
+        return wrap_csr(offsets.astype(np.int32), columns.copy(), values, n_columns)
     first_rows = [0, *accumulate(len(block[0]) - 1 for block in blocks)]
     starts = [0, *accumulate(len(block[1]) for block in blocks)]
     index_type = np.int64 if starts[-1] > INT32_MAX else np.int32

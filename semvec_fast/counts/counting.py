@@ -10,7 +10,7 @@ from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import rows, terms
 from semvec_fast._kernels.table import Table
 from semvec_fast.counts.analysis import Analysis, Task
-from semvec_fast.counts.blocks import Block
+from semvec_fast.counts.blocks import Block, Shelf
 from semvec_fast.counts.statistics import TermStatistics, merge_and_rank
 from semvec_fast.text.corpus import Corpus
 
@@ -26,10 +26,11 @@ class Counted:
     def blocks(self, columns: np.ndarray | None, workers: Workers) -> list[Block]:
         """Rows of counts. Term i of `statistics` goes to columns[i], or nowhere if that is -1."""
         maps = self._ranks if columns is None else workers.map(columns.take, self._ranks)
+        shelf = Shelf()
 
         def tally(number: int) -> Block:
             (thread, offsets, ids), self._batches[number] = self._batches[number], None
-            return rows.tally(offsets, ids, None, maps[thread])
+            return shelf.keep_block(rows.tally(offsets, ids, None, maps[thread]))
 
         return workers.map(tally, range(len(self._batches)))
 
@@ -40,6 +41,7 @@ def count_terms(
     """Counts every term, or those in `known`. Without `keep`, only the statistics take memory."""
     shared = Table() if known is None and analysis.reuses_ids(X) else known
     counters: dict[int, _Counter] = {}
+    shelf = Shelf()
 
     def mine() -> _Counter:
         thread = threading.get_ident()
@@ -50,7 +52,7 @@ def count_terms(
     def count(task: Task) -> tuple[_Counter, np.ndarray, np.ndarray] | None:
         offsets, ids = task()
         mine().add(offsets, ids)
-        return (mine(), offsets, ids) if keep else None
+        return (mine(), offsets, shelf.keep(ids)) if keep else None
 
     number = (lambda spans: mine().table.add(spans)) if known is None else known.find
     batches = list(filter(None, workers.stream(count, analysis.tasks(X, number))))

@@ -13,7 +13,7 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import murmur, rows
 from semvec_fast._kernels.features import Samples
 from semvec_fast._kernels.spans import Spans, from_buffer
-from semvec_fast.counts.blocks import Block, join_blocks
+from semvec_fast.counts.blocks import Block, Shelf, join_blocks
 from semvec_fast.counts.counting import count_terms
 from semvec_fast.counts.text_vectorizer import DEFAULT_PATTERN, TextVectorizer, check_dtype
 from semvec_fast.counts.weighting import NORMS, Weights, weight_type
@@ -130,7 +130,8 @@ class FeatureHasher(_Hasher):
         if hasattr(raw_X, "columns"):
             raise TypeError("raw_X is a table; pass its rows, as from to_dict('records')")
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            blocks = list(workers.stream(self._block, self._batches(iter(raw_X))))
+            keep, batches = Shelf().keep_block, self._batches(iter(raw_X))
+            blocks = list(workers.stream(lambda batch: keep(self._block(batch)), batches))
             return join_blocks(blocks, int(self.n_features), self.dtype, workers)
 
     def _check_hashing(self) -> None:

@@ -17,7 +17,7 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import ngrams
 from semvec_fast._kernels.spans import from_strings
 from semvec_fast.counts.analysis import Analysis, Numbering, Preprocessor, Step, word_run_length
-from semvec_fast.counts.blocks import Block, Reweigh, join_blocks
+from semvec_fast.counts.blocks import Block, Reweigh, Shelf, join_blocks
 from semvec_fast.counts.glasgow import ENGLISH_STOP_WORDS
 from semvec_fast.counts.statistics import spell, unspell
 from semvec_fast.text.corpus import Corpus
@@ -153,7 +153,8 @@ class TextVectorizer(Transformer):
             blocks = [tally(terms.document_offsets(), number(terms))]
             return join_blocks(blocks, n_columns, dtype, None, self.binary, reweigh)
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            blocks = list(workers.stream(lambda task: tally(*task()), analysis.tasks(X, number)))
+            keep, tasks = Shelf().keep_block, analysis.tasks(X, number)
+            blocks = list(workers.stream(lambda task: keep(tally(*task())), tasks))
             return join_blocks(blocks, n_columns, dtype, workers, self.binary, reweigh)
 
     def _overrides(self, method: str) -> bool:
