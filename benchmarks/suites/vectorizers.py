@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
@@ -21,8 +22,8 @@ WORD_JOBS = [
 ]
 METHOD = (
     f"`fit_transform` with default options and {THREADS} threads (scikit-learn can use only one), "
-    "each in a fresh process; the best of 3 runs where a run takes under 2 s. Memory is the whole "
-    "process's peak in the first run, with the texts. The last column compares a checksum of the "
+    "each in a fresh process; the best of 3 runs where a run takes under 2 s. Memory is the peak "
+    "that the first run adds to the process. The last column compares a checksum of the "
     "matrix with scikit-learn's."
 )
 
@@ -52,8 +53,10 @@ def measure(data, source, library, name, options):
     shared = {key: value for key, value in options.items() if key != "sklearn_exact"}
     make = partial(kind, **(options | {"n_jobs": THREADS} if library == "ours" else shared))
     model = make()
+    Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from the present size
+    before = peak_mb()
     seconds, matrix = timed(lambda: model.fit_transform(texts))
-    result = {"peak_mb": peak_mb(), "checksum": checksum(matrix)}
+    result = {"added_mb": peak_mb() - before, "checksum": checksum(matrix)}
     result["dict"] = timed(lambda: getattr(model, "vocabulary_", None))[0]
     del matrix
     if seconds < 2:
@@ -73,7 +76,7 @@ def compare(data, name, source, options, with_lenlp=False):
     if with_lenlp:
         row += [against(ours, isolated(measure, data, source, "lenlp", name, options))]
         row += [f"{ours['dict']:.2f} s"]
-    row += [f"{ours['peak_mb']:,.0f} / {theirs['peak_mb']:,.0f}"]
+    row += [f"{ours['added_mb']:,.0f} / {theirs['added_mb']:,.0f}"]
     return [*row, agreement(ours["checksum"], theirs["checksum"])]
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+cimport cython
+from cpython.dict cimport PyDict_Next
 from cpython.object cimport PyObject
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint8_t
@@ -18,6 +20,7 @@ cdef extern from "Python.h":
     PyObject* PyList_GET_ITEM(object items, Py_ssize_t index)
 
 
+@cython.final
 cdef class Samples:
     """The next samples of an iterator, up to about `size` features.
 
@@ -38,8 +41,7 @@ cdef class Samples:
                 if strings:
                     self.add_names(sample)
                 elif dicts and type(sample) is dict:
-                    for name, value in (<dict>sample).items():
-                        self.add(name, value)
+                    self.add_dict(sample)
                 elif dicts and not hasattr(sample, "items"):
                     raise TypeError(f"it is a {type(sample).__name__}; choose another input_type")
                 else:
@@ -71,23 +73,35 @@ cdef class Samples:
         cdef Py_ssize_t i
         if type(sample) is list:
             for i in range(min(len(<list>sample), 256)):
-                prefetch(<char*>PyList_GET_ITEM(sample, i) + 32)
+                prefetch(PyList_GET_ITEM(sample, i))
+                prefetch(<char*>PyList_GET_ITEM(sample, i) + 48)
         for name in sample:
             _append(self.names, name)
 
-    cdef add(self, name, value):
+    cdef add_dict(self, dict sample):
+        cdef Py_ssize_t place = 0
+        cdef PyObject* key
+        cdef PyObject* item
+        while place < 256 and PyDict_Next(sample, &place, &key, &item):
+            prefetch(key)
+            prefetch(<char*>key + 48)
+        for name, value in sample.items():
+            self.add(name, value)
+
+    cdef int add(self, name, value) except -1:
         cdef double amount = 1
         if isinstance(value, str):
             _append(self.names, f"{name!s}={value!s}")
         else:
             amount = value
             if amount == 0:
-                return
+                return 0
             if not isfinite(amount):
                 raise ValueError(f"feature {name!r} is {value}; leave missing values out")
             _append(self.names, name)
         grow(&self.amounts, &self.room, self.names.n_spans, sizeof(double))
         self.amounts[self.names.n_spans - 1] = amount
+        return 0
 
 
 cdef inline int _append(Spans names, name) except -1:

@@ -4,10 +4,10 @@ import numpy as np
 
 from cython cimport floating
 from libc.math cimport fabs, isfinite, log, sqrt
-from libc.stdint cimport INT32_MAX, UINT32_MAX, int32_t, int64_t, uint32_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, UINT32_MAX, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
 
-from semvec_fast._kernels.simd cimport LANES, prefetch, visplat, vistore
+from semvec_fast._kernels.simd cimport LANES, count_bits, prefetch, visplat, vistore
 from semvec_fast._kernels.sorting cimport Item, sort_items, sort_keys
 
 ctypedef fused amount:
@@ -21,9 +21,9 @@ cdef enum:
 def tally(offsets, columns, amounts=None, renumbering=None):
     """Sorts each row's columns and adds up the amounts of equal ones.
 
-    `amounts` is float64 values, int32 signs (1 or -1), or None for ones. Columns first pass through
-    `renumbering`, and negative ones are dropped. Returns new offsets, columns and sums; the last
-    two are the start of larger arrays.
+    `amounts` is float64, int32, or None for ones. Columns first pass through `renumbering`, and
+    negative ones are dropped. Returns new offsets, columns and sums; the last two
+    are the start of larger arrays.
     """
     if amounts is not None and amounts.itemsize == 8:
         return _tally[double](offsets, columns, amounts, renumbering, np.float64)
@@ -58,38 +58,42 @@ cdef tuple _tally(
         ends[0] = 0
         for row in range(n_rows):
             i, n = offsets[row] - first, offsets[row + 1] - offsets[row]
-            if amount is int32_t and n <= SHORT_ROW:
-                filled += _merge_short(
-                    source + i, added + i if added else NULL, n, &keys[filled], &values[filled]
-                )
-            else:
-                filled += _merge_long(
-                    source + i, added + i if added else NULL, n, &keys[filled], &values[filled],
-                    items,
-                )
+            filled += _merge(
+                source + i, added + i if added else NULL, n, &keys[filled], &values[filled], items
+            )
             ends[row + 1] = filled
     free(items)
     return new_offsets, new_columns[:filled], sums[:filled]
 
 
-cdef inline int64_t _merge_short(
-    const int32_t* columns, const amount* signs, int64_t length, int32_t* keys, amount* sums
+cdef inline int64_t _merge(
+    const int32_t* columns, const amount* amounts, int64_t length, int32_t* keys, amount* sums,
+    Item* items,
 ) noexcept nogil:
-    """Sorts keys that hold a column, and a sign in their lowest bit."""
-    cdef int64_t i, n = 0, filled = -1
-    cdef uint32_t key, column, last = UINT32_MAX
-    cdef int32_t total = 0
+    """One row. Where it fits, a key holds a column and, below that, the place of its amount."""
+    cdef int64_t i, n = 0, filled = -1, last = -1
+    cdef uint64_t column, used = 0
+    cdef uint32_t key, places = 0
+    cdef amount total = 0
+    if length > SHORT_ROW:
+        return _merge_long(columns, amounts, length, keys, sums, items)
+    while amounts and places + 1 < length:
+        places = 2 * places + 1
+    cdef int shift = count_bits(places)
     for i in range(length):
-        keys[n] = (<uint32_t>columns[i] << 1 | (signs != NULL and signs[i] < 0)) ^ 0x80000000U
+        column = <uint64_t>columns[i] << shift
+        keys[n], used = <int32_t>(column | i & places) ^ INT32_MIN, used | column
         n += columns[i] >= 0
+    if amounts and used > UINT32_MAX:
+        return _merge_long(columns, amounts, length, keys, sums, items)
     vistore(keys + n, visplat(INT32_MAX))
     sort_keys(keys, (n + LANES - 1) & -LANES)
     for i in range(n):
-        key = <uint32_t>keys[i] ^ 0x80000000U
-        column = key >> 1
-        filled += column != last
-        total = (total & -<int32_t>(column == last)) + 1 - 2 * <int32_t>(key & 1)
-        keys[filled], sums[filled], last = column, total, column
+        key = keys[i] ^ INT32_MIN
+        filled += key >> shift != last
+        total = total * (key >> shift == last) + (amounts[key & places] if amounts else 1)
+        last = key >> shift
+        keys[filled], sums[filled] = <int32_t>last, total
     return filled + 1
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from semvec_fast._kernels.table import Table
 
 def count(
-    offsets: np.ndarray, ids: np.ndarray, first_document: int, frequencies: np.ndarray
+    offsets: np.ndarray, ids: np.ndarray, n_documents: int, frequencies: np.ndarray
 ) -> None: ...
 def from_table(table: Table) -> tuple[np.ndarray, np.ndarray]: ...
 def take(

@@ -6,7 +6,7 @@ strings. Row i of `frequencies` holds the number of documents with the term, the
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from semvec_fast._kernels.integers cimport big_endian64
@@ -39,27 +39,32 @@ cdef inline uint64_t _key(Terms terms, int64_t term, int64_t depth) noexcept nog
     cdef uint8_t last[8]
     cdef const uint8_t* source = terms.text + start
     if start + 8 > terms.offsets[terms.n]:
-        source = <uint8_t*> memcpy(last, source, left)
-    return big_endian64(source) & ~(<uint64_t> -1 >> 8 * min(left, KEY_BYTES)) | left
+        source = <uint8_t*>memcpy(last, source, left)
+    return big_endian64(source) & ~(<uint64_t>-1 >> 8 * min(left, KEY_BYTES)) | left
 
 
 def count(
-    const int64_t[::1] offsets, const int32_t[::1] ids, int64_t first_document,
-    int64_t[:, ::1] frequencies,
+    const int64_t[::1] offsets, const int32_t[::1] ids, uint64_t n_documents,
+    uint64_t[:, ::1] frequencies,
 ):
-    """Adds documents to `frequencies`, whose third column is the last document (from 1) seen."""
-    cdef int64_t row, i, document, last = offsets[offsets.shape[0] - 1] - 1
-    cdef int64_t* term
+    """Adds documents to `frequencies`, which has seen `n_documents`. Ids of -1 are left out.
+
+    The upper half of each document frequency holds the number (from 1) of the term's last document.
+    """
+    cdef int64_t row, i, last = offsets[offsets.shape[0] - 1] - 1
+    cdef uint64_t* term
+    cdef uint64_t document
+    if n_documents + offsets.shape[0] > UINT32_MAX:
+        raise ValueError("there are over 4 billion documents; give them to partial_fit in parts")
     with nogil:
         for row in range(offsets.shape[0] - 1):
-            document = first_document + row + 1
+            document = n_documents + row + 1
             for i in range(offsets[row], offsets[row + 1]):
                 prefetch(&frequencies[max(ids[min(i + 2 * AHEAD, last)], 0), 0])
                 if ids[i] >= 0:
                     term = &frequencies[ids[i], 0]
-                    term[0] += term[2] != document
+                    term[0] = document << 32 | <uint32_t>term[0] + (term[0] >> 32 != document)
                     term[1] += 1
-                    term[2] = document
 
 
 def from_table(Table table not None):
@@ -123,9 +128,9 @@ def partition(const uint8_t[::1] text, const int64_t[::1] offsets, const uint64_
         for i in range(terms.n):
             key, group, step = _key(terms, i, 0), 0, n_groups >> 1
             while step:
-                group += step & -<int64_t> (limits[group + step - 1] <= key)
+                group += step & -<int64_t>(limits[group + step - 1] <= key)
                 step >>= 1
-            groups[i] = <uint16_t> group
+            groups[i] = <uint16_t>group
             places[group + 2] += 1
         for group in range(n_groups):
             places[group + 2] += places[group + 1]
@@ -147,7 +152,7 @@ def merge(
     cdef int64_t[:, ::1] memory = np.empty((2 * n + 1, 2), np.int64)
     cdef int64_t[:, ::1] unsorted = np.empty((n // 2 + 1, 3), np.int64)
     cdef uint8_t[::1] differs = np.zeros(n + 1, np.uint8)
-    cdef Item* items = <Item*> &memory[0, 0]
+    cdef Item* items = <Item*>&memory[0, 0]
     result = np.empty(n, np.int64), np.zeros((n, 2), np.int64), np.empty(n, np.int32)
     cdef int64_t[::1] copies = result[0]
     cdef int64_t[:, ::1] sums = result[1]
@@ -157,7 +162,7 @@ def merge(
         for i in range(n):
             term = items[i].number
             rank += differs[i]
-            copies[rank], ranks[term] = term, <int32_t> rank
+            copies[rank], ranks[term] = term, <int32_t>rank
             sums[rank, 0] += frequencies[term, 0]
             sums[rank, 1] += frequencies[term, 1]
     return result[0][:rank + 1], result[1][:rank + 1], result[2]

@@ -68,7 +68,7 @@ class _Counter:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._frequencies = np.zeros((1, 3), np.int64)
+        self._frequencies = np.zeros((1, 2), np.uint64)
         self._n_documents = 0
 
     def add(self, offsets: np.ndarray, ids: np.ndarray) -> None:
@@ -79,13 +79,14 @@ class _Counter:
     def finish(self) -> TermStatistics:
         """Gives up the table, which is most of the memory."""
         self._make_room()
-        frequencies = self._frequencies[: self.table.n_words, :2].copy()
+        frequencies = self._frequencies[: self.table.n_words].view(np.int64)
+        frequencies[:, 0] &= 0xFFFFFFFF
         statistics = TermStatistics(*terms.from_table(self.table), frequencies, self._n_documents)
         del self.table, self._frequencies
         return statistics
 
     def _make_room(self) -> None:
         if self.table.n_words > len(self._frequencies):
-            grown = np.zeros((3 * self.table.n_words, 3), np.int64)
+            grown = np.zeros((3 * self.table.n_words, 2), np.uint64)
             grown[: len(self._frequencies)] = self._frequencies
             self._frequencies = grown

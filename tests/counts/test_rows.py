@@ -8,15 +8,15 @@ pytestmark = pytest.mark.simd
 LENGTHS = [*range(70), 127, 128, 129, 255, 256, 257, 511, 512, 513, 3000, 0]
 
 
-@pytest.mark.parametrize("n_columns", [1, 7, 300, 70_000, 2**31 - 1])
+@pytest.mark.parametrize("n_columns", [1, 7, 300, 70_000, 2**24, 2**31 - 1])
 @pytest.mark.parametrize("amount_type", [None, np.int32, np.float64])
 def test_tally_matches_the_reference(n_columns, amount_type):
     rng = np.random.default_rng(0)
     offsets = np.cumsum([3, *LENGTHS, 66_000])
-    columns = rng.integers(-1, n_columns, offsets[-1], dtype=np.int32)
+    columns = rng.integers(0, n_columns, offsets[-1], dtype=np.int32)
+    columns[::499] = -1
     columns[::11] = n_columns - 1
-    values = rng.normal(size=len(columns))
-    amounts = {np.int32: np.sign(values).astype(np.int32), np.float64: values}.get(amount_type)
+    amounts = amount_type and (rng.normal(size=len(columns)) * 3).astype(amount_type)
     for ours, expected in zip(
         rows.tally(offsets, columns, amounts),
         reference.tally(offsets, columns, amounts),
