@@ -18,6 +18,7 @@ class Alphabet:
     def __init__(
         self,
         lowercase: bool,
+        strips_accents: bool,
         describe_page: Callable[[int], list[int]],
         normalize_bytes: Callable[[bytes], bytes],
     ) -> None: ...

@@ -19,8 +19,9 @@ cdef uint64_t NEEDS_WORK = (<uint64_t>1 << <int>KNOWN) - 1 | <uint64_t>1 << <int
 cdef class Alphabet:
     """`describe_page(n)` gives the entries of code points 256 n to 256 n + 255, when first met."""
 
-    def __cinit__(self, bint lowercase, describe_page, normalize_bytes):
+    def __cinit__(self, bint lowercase, bint strips_accents, describe_page, normalize_bytes):
         self.lowercase = lowercase
+        self.strips_accents = strips_accents
         self.describe_page = describe_page
         self.normalize_bytes = normalize_bytes
         self.entries = <uint64_t*>calloc(0x110000, sizeof(uint64_t))
@@ -56,6 +57,8 @@ cdef int _change_in_place(Alphabet alphabet, Spans documents, Spans hard) except
     for block in range(0, documents.n_bytes, 64):
         p = text + block
         leads = bytes_between(p, 0xC0, 0xFF)
+        if not alphabet.strips_accents:
+            leads ^= common_letters(p, leads)
         if alphabet.lowercase:
             for i in range(64):  # compilers vectorise this
                 p[i] |= 32 if <uint8_t>(p[i] - 65) < 26 else 0

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset, strchr, strstr
 
 from semvec_fast._kernels.alphabet cimport (
-    ENDS_SENTENCE, HAN, MARK, WORD, Alphabet, entry_at, has, width,
+    ENDS_SENTENCE, HAN, MARK, WORD, Alphabet, common_letters, entry_at, has, width,
 )
 from semvec_fast._kernels.simd cimport bytes_between, count_bits, lowest_bit
 from semvec_fast._kernels.spans cimport Spans
@@ -55,10 +55,17 @@ cdef inline int _classify(Alphabet alphabet, const uint8_t* p, Masks* masks) exc
         bytes_between(p, b"a", b"z") | bytes_between(p, b"A", b"Z")
         | bytes_between(p, b"0", b"9") | bytes_between(p, b"_", b"_")
     )
-    cdef uint64_t entry, leads, han = 0, han_leads = 0, marks = 0, inner = 0
+    cdef uint64_t entry, leads, common, han = 0, han_leads = 0, marks = 0, inner = 0
     cdef int bit
     if bytes_between(p, 0x80, 0xFF):
         leads, inner = bytes_between(p, 0xC0, 0xFF), bytes_between(p, 0x80, 0xBF)
+        common = common_letters(p, leads)
+        if common:
+            leads ^= common
+            if has(entry_at(alphabet, p + lowest_bit(common)), HAN):
+                han_leads = common
+            else:
+                word |= common
         while leads:
             bit = lowest_bit(leads)
             leads &= leads - 1

@@ -53,7 +53,7 @@ def alphabet_for(form: NormalForm) -> Alphabet:
     def normalize_bytes(stretch: bytes) -> bytes:
         return (normalize_short if len(stretch) < 100 else normalize_short.__wrapped__)(stretch)
 
-    return Alphabet(form.lowercase, describe_page, normalize_bytes)
+    return Alphabet(form.lowercase, bool(form.strip_accents), describe_page, normalize_bytes)
 
 
 def _describe(character: str, form: NormalForm) -> int:

@@ -169,7 +169,7 @@ class Corpus(Persistent):
     @cached_property
     def word_counts(self) -> np.ndarray:
         """How often each of `words` occurs."""
-        return id_arrays.count_words(self._text, self._n_jobs)
+        return id_arrays.count_words(self.ids, len(self.words), self._n_jobs)
 
     @cached_property
     def document_frequencies(self) -> np.ndarray:

@@ -7,7 +7,7 @@ and adds the words that were missing, so ids follow first appearance at any numb
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain, compress, islice
+from itertools import chain, islice
 from queue import SimpleQueue
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ import numpy as np
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast._kernels.spans import Spans
+from semvec_fast._kernels.spans import Spans, from_buffer
 from semvec_fast._kernels.table import Table
 from semvec_fast.text.batches import Batch
 from semvec_fast.text.id_arrays import ArrayWriter, Encoded, count_words, renumber
@@ -40,7 +40,7 @@ class _Vocabulary:
 
     def __init__(self, n_readers: int, overflow: Overflow | None) -> None:
         self.table = Table()
-        self._words: list[str] = []
+        self.words: list[str] = []
         self._overflow = overflow
         self._locks = [threading.Lock() for _ in range(n_readers)]
         self._free: SimpleQueue[threading.Lock] = SimpleQueue()
@@ -69,11 +69,8 @@ class _Vocabulary:
             added = [self.table.add(part.new_words) for part in parts]
         for part, ids in zip(parts, added, strict=True):
             part.ids[part.missing] = ids[part.missing_ids]
-        self.words()  # now, while the other threads have work
-
-    def words(self) -> list[str]:
-        self._words += self.table.words(len(self._words)).strings()
-        return self._words
+        if self._overflow is None:  # made now, while the other threads have work
+            self.words += self.table.words(len(self.words)).strings()
 
 
 def encode(
@@ -103,10 +100,11 @@ def encode(
         parts = workers.stream(encode_part, chain(head, batches), ahead=4)
         rounds = iter(lambda: list(islice(parts, 2 * n_threads)), [])
         ids, offsets, ends = _join(rounds, vocabulary, folder, bar)
-    if overflow is not None:
-        overflow.settle(ids, vocabulary.table, min_count)
-    text = Encoded(ids, offsets, vocabulary.words(), ends if sentences else None)
-    return text if overflow is None else _drop_rare(text, min_count, n_threads)
+    text = Encoded(ids, offsets, vocabulary.words, ends if sentences else None)
+    if overflow is None:
+        return text
+    overflow.settle(ids, vocabulary.table, min_count)
+    return _drop_rare(text, vocabulary.table, min_count, n_threads)
 
 
 def _join(
@@ -126,12 +124,13 @@ def _join(
     return ids.finish(), offsets.finish(), sentences.finish()
 
 
-def _drop_rare(text: Encoded, min_count: int, n_threads: int) -> Encoded:
+def _drop_rare(text: Encoded, table: Table, min_count: int, n_threads: int) -> Encoded:
     """Also drops the id after the last word's, which `Overflow` gives to rare tokens."""
-    keep = count_words(text._replace(words=[*text.words, ""]), n_threads) >= min_count
+    keep = count_words(text.ids, table.n_words + 1, n_threads) >= min_count
     keep[-1] = False
     mapping = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
-    return renumber(text, mapping, list(compress(text.words, keep.tolist())), n_threads)
+    words = from_buffer(*table.words().packed(np.flatnonzero(keep))).strings()
+    return renumber(text, mapping, words, n_threads)
 
 
 def _tokenize(

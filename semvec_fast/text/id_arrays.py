@@ -107,11 +107,11 @@ def take_documents(text: Encoded, rows: np.ndarray) -> Encoded:
     return Encoded(ids.finish(), offsets, text.words, sentences)
 
 
-def count_words(text: Encoded, n_jobs: int | None) -> np.ndarray:
+def count_words(ids: np.ndarray, n_words: int, n_jobs: int | None) -> np.ndarray:
     def count(block: slice, totals: np.ndarray) -> None:
-        count_columns(text.ids[block], totals)
+        count_columns(ids[block], totals)
 
-    return _sum_over_threads(count, token_blocks(len(text.ids)), (len(text.words),), n_jobs)
+    return _sum_over_threads(count, token_blocks(len(ids)), n_words, n_jobs)
 
 
 def count_documents(text: Encoded, n_jobs: int | None) -> np.ndarray:

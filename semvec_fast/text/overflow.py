@@ -11,6 +11,7 @@ from semvec_fast._kernels.table import Table
 from semvec_fast.text.id_arrays import ArrayWriter
 
 MAX_COUNTERS = 1 << 29  # of one byte each
+_SHIFTS = np.array([[0], [15], [30]], np.uint64)
 
 
 class Overflow:
@@ -29,16 +30,19 @@ class Overflow:
     def settle(self, ids: np.ndarray, table: Table, min_count: int) -> None:
         """Adds the words that may reach `min_count`. Tokens of the rest get the id after the last.
 
-        Words that share a hash share a counter, so a count is never too low.
+        A word adds to three counters, which others may share: the least is never below its count.
         """
         counters = np.zeros(min(8 * self._writers[-1].size + 1, MAX_COUNTERS), np.uint8)
+
+        def cells(words: Spans) -> np.ndarray:
+            return (table.digests(words) >> _SHIFTS) % len(counters)
+
         for _, numbers, words in self._records():
-            cells = table.digests(words) % len(counters)
-            cells, counts = np.unique(cells[numbers], return_counts=True)
-            counters[cells] = np.minimum(counters[cells] + counts, 255)
+            touched, counts = np.unique(cells(words)[:, numbers], return_counts=True)
+            counters[touched] = np.minimum(counters[touched] + counts, 255)
         for _, _, words in self._records():
-            counts = counters[table.digests(words) % len(counters)]
-            table.add(from_buffer(*words.packed(np.flatnonzero(counts >= min(min_count, 255)))))
+            likely = counters[cells(words)].min(axis=0) >= min(min_count, 255)
+            table.add(from_buffer(*words.packed(np.flatnonzero(likely))))
         for positions, numbers, words in self._records():
             found = table.find(words)
             ids[positions] = np.where(found < 0, table.n_words, found)[numbers]

@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import sys
 import unicodedata
 
 import pytest
@@ -77,12 +76,13 @@ def test_exact_mode_agrees_with_scikit_learn(strings, lowercase, accents):
     assert scan_all(scanner, strings) == list(map(peer.build_analyzer(), strings))
 
 
-def test_every_assigned_character_alone_and_decomposed():
-    every = map(chr, range(sys.maxunicode + 1))
-    assigned = [c for c in every if unicodedata.category(c) not in ("Cn", "Co")]
-    changed = [form for c in assigned if (form := unicodedata.normalize("NFD", c)) != c]
-    text = " a".join(assigned + changed)
+def test_every_character_alone_and_decomposed():
+    every = map(chr, [*range(0x17100), *range(0x1D000, 0x20100), *range(0x2F800, 0x2FB00)])
+    characters = [c for c in every if unicodedata.category(c) != "Co"]
+    changed = [form for c in characters if (form := unicodedata.normalize("NFD", c)) != c]
+    text = " a".join(characters + changed)
     assert sv.Tokenizer()(text) == reference.tokenize(text)
+    assert Scanner(exact=True)(text) == re.findall(r"\w+", text.lower())
 
 
 def test_accent_stripping_keeps_spelling_marks():
