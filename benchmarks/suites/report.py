@@ -48,7 +48,8 @@ def end_to_end(data: Data) -> Table:
         f"`reuters.tsv` ({len(kept):,} documents, {kept.n_tokens:,} tokens kept), {N_TOPICS} "
         f"topics, {model.n_iter_:,} sweeps, {N_THREADS} threads. Our time covers start-up, "
         "reading, training with prior optimisation, and writing the model, tables and report. "
-        "tomotopy gets the kept tokens and fixed priors.",
+        "tomotopy gets the kept tokens and fixed priors. NPMI is from one seed, and moves by "
+        "about 0.01 between seeds.",
         ["tomotopy"],
         ["Job", "Seconds", "Against ours", "Mean NPMI"],
         [
