@@ -4,6 +4,7 @@ from semvec_fast._kernels.simd cimport vf, vi
 
 
 cdef extern from "simd_lda.h" nogil:
+    float vfirst(vf v)
     vf vlast(vf v)  # the last lane, in every lane
     vi viequal(vi a, vi b)  # all ones where a == b
     vf vgather_masked(const float* table, const int32_t* indices, int32_t mask)
@@ -18,7 +19,7 @@ cdef struct Cell:
     const uint32_t* docs
     const uint32_t* words
     uint16_t* topics
-    int32_t* totals  # the document block's view of each topic's token count
+    int32_t* totals  # n(k). Only a serial grid updates it during a sweep.
     float* scratch
     uint64_t random
 
@@ -29,11 +30,13 @@ cdef class Sampler:
     cdef const int64_t[::1] cell_starts
     cdef const float[::1] alpha
     cdef float beta, beta_sum
-    cdef Py_ssize_t n_topics, width, n_blocks
+    cdef Py_ssize_t n_topics, width, n_blocks, words_per_block, batch
 
     cdef void count_cell(self, Cell* cell) noexcept nogil
     cdef void sample_cell(self, Cell* cell) noexcept nogil
-    cdef void finish_block(self, Py_ssize_t block) noexcept nogil
+    cdef void finish_blocks(
+        self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
+    ) noexcept nogil
     cdef Py_ssize_t read_row(
         self, bint of_word, uint32_t row, int32_t* topics, int32_t* counts
     ) noexcept nogil

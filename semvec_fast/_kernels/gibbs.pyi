@@ -9,6 +9,7 @@ class Sampler:
         progress: np.ndarray,
         stop: int,
         totals: np.ndarray,
+        new_totals: np.ndarray,
         scratch: np.ndarray,
         sample: bool,
         seed: int,

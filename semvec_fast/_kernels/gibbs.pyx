@@ -15,24 +15,25 @@ cdef class Sampler:
     def __init__(self, grid, n_topics):
         self.docs, self.words, self.topics = grid.docs, grid.words, grid.topics
         self.cell_starts, self.n_blocks = grid.cell_starts, grid.n_blocks
-        self.n_topics = n_topics
+        self.words_per_block = grid.n_word_rows // grid.n_blocks
+        self.n_topics, self.batch = n_topics, grid.batch
 
     def set_priors(self, const float[::1] alpha, float beta, float beta_sum):
         """`alpha` is padded with zeros to the width of a row."""
         self.alpha, self.width, self.beta, self.beta_sum = alpha, len(alpha), beta, beta_sum
 
     def visit(
-        self, int64_t[:, ::1] progress, int64_t stop, int32_t[:, ::1] totals, float[::1] scratch,
-        bint sample, uint64_t seed, uint64_t sweep,
+        self, int64_t[:, ::1] progress, int64_t stop, int32_t[::1] totals,
+        int32_t[:, ::1] new_totals, float[::1] scratch, bint sample, uint64_t seed, uint64_t sweep,
     ):
         """Samples, or only counts, the cells before number `stop` that no other thread takes.
 
         Row i of `progress` has the steps that document block i has finished; its last row has the
-        number of the next cell.
+        number of the next cell. The rows of `new_totals` come to add up to the new n(k).
         """
         cdef Py_ssize_t n = self.n_blocks, number, step, block, index, start
         cdef Cell cell
-        cell.scratch = &scratch[0]
+        cell.totals, cell.scratch = &totals[0], &scratch[0]
         with nogil:
             while True:
                 number = fetch_add(&progress[n, 0], 1)
@@ -49,14 +50,14 @@ cdef class Sampler:
                 cell.size = self.cell_starts[index + 1] - start
                 if cell.size:
                     cell.docs, cell.words = &self.docs[start], &self.words[start]
-                    cell.topics, cell.totals = &self.topics[start], &totals[block, 0]
+                    cell.topics = &self.topics[start]
                     cell.random = stream(seed, sweep * n * n + number)
                     if sample:
                         self.sample_cell(&cell)
                     else:
                         self.count_cell(&cell)
                 if step == n - 1:
-                    self.finish_block(block)
+                    self.finish_blocks(block, (block + step) % n, &new_totals[block, 0])
                 fetch_add(&progress[block, 0], 1)
 
     def read_rows(
@@ -76,8 +77,10 @@ cdef class Sampler:
     cdef void sample_cell(self, Cell* cell) noexcept nogil:
         pass
 
-    cdef void finish_block(self, Py_ssize_t block) noexcept nogil:
-        pass
+    cdef void finish_blocks(
+        self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
+    ) noexcept nogil:
+        """Called after their last cell. Adds the word block's counts to `totals`."""
 
     cdef Py_ssize_t read_row(
         self, bint of_word, uint32_t row, int32_t* topics, int32_t* counts

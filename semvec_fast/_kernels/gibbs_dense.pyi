@@ -5,6 +5,7 @@ import numpy as np
 from semvec_fast._kernels.gibbs import Sampler
 
 MAX_BATCH: int
+SCRATCH_ROWS: int
 
 class DenseSampler(Sampler):
     def __init__(

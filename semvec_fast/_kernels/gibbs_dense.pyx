@@ -17,7 +17,7 @@ cdef enum:
     BATCH = 16
     GROUP = 4  # tokens that share the loads of the topics' terms
 
-MAX_BATCH = BATCH
+MAX_BATCH, SCRATCH_ROWS = BATCH, 2 + BATCH
 
 
 cdef struct Token:
@@ -28,51 +28,74 @@ cdef struct Token:
 cdef class DenseSampler(Sampler):
     cdef int32_t[:, ::1] doc_counts, word_counts
     cdef const uint16_t[::1] topic_of_rank
-    cdef Py_ssize_t batch
 
     def __init__(self, grid, n_topics, doc_counts, word_counts, topic_of_rank):
         """A draw ranks the topics by lane, then by vector; `topic_of_rank` undoes that."""
         super().__init__(grid, n_topics)
         self.doc_counts, self.word_counts = doc_counts, word_counts
-        self.topic_of_rank, self.batch = topic_of_rank, grid.stripes
+        self.topic_of_rank = topic_of_rank
 
     cdef void count_cell(self, Cell* cell) noexcept nogil:
         cdef Py_ssize_t i
         for i in range(cell.size):
             self.doc_counts[cell.docs[i], cell.topics[i]] += 1
             self.word_counts[cell.words[i], cell.topics[i]] += 1
-            cell.totals[cell.topics[i]] += 1
 
     cdef void sample_cell(self, Cell* shared) noexcept nogil:
         cdef Cell cell = shared[0]  # a local copy stays in registers
-        cdef Py_ssize_t width = self.width, first = 0, n, group, j, k
+        cdef Py_ssize_t width = self.width, first = 0, n, n_groups, group, j, k
         cdef int32_t* doc_counts = &self.doc_counts[0, 0]
         cdef int32_t* word_counts = &self.word_counts[0, 0]
         cdef const uint16_t* topic_of_rank = &self.topic_of_rank[0]
         cdef Token[BATCH] tokens
+        cdef float* running = cell.scratch + 2 * width
+        cdef vf[BATCH] sums
+        cdef vf prefix
         cdef float[BATCH] uniforms, ranks
+        self.weigh_topics(cell.totals, cell.scratch)
         while first < cell.size:
             n = min(self.batch, cell.size - first)
             for j in range(n):
                 tokens[j].doc = doc_counts + cell.docs[first + j] * width
                 tokens[j].word = word_counts + cell.words[first + j] * width
-                add(tokens[j], cell.totals, cell.topics[first + j], -1)
+                add(tokens[j], cell.topics[first + j], -1)
                 uniforms[j] = next_uniform(&cell.random)
             for j in range(n, (n + GROUP - 1) // GROUP * GROUP):
                 tokens[j], uniforms[j] = tokens[0], 0
-            self.weigh_topics(cell.totals, cell.scratch)
-            for group in range((n + GROUP - 1) // GROUP):
+            if self.batch == 1:
+                cell.totals[cell.topics[first]] -= 1
+                self.weigh_topics(cell.totals, cell.scratch)
+            n_groups = (n + GROUP - 1) // GROUP
+            for group in range(n_groups):
                 j = group * GROUP
                 if first + j + BATCH + GROUP <= cell.size:
                     for k in range(GROUP):
                         fetch_row(word_counts + cell.words[first + j + BATCH + k] * width, width)
                         fetch_row(doc_counts + cell.docs[first + j + BATCH + k] * width, width)
-                draw_group(&tokens[j], &uniforms[j], self.beta, width, cell.scratch, &ranks[j])
+                weigh_group(&tokens[j], self.beta, width, cell.scratch, running + j * width, &sums[j])
+            for j in range(n_groups * GROUP):
+                prefix = vprefix_sum(sums[j])
+                sums[j] = vlast(prefix) * vsplat(uniforms[j]) - (prefix - sums[j])
+            for group in range(n_groups):
+                j = group * GROUP
+                rank_group(running + j * width, width, &sums[j], &ranks[j])
             for j in range(n):
                 k = topic_of_rank[<int>ranks[j]]
                 cell.topics[first + j] = k
-                add(tokens[j], cell.totals, k, 1)
+                add(tokens[j], k, 1)
+            if self.batch == 1:
+                cell.totals[cell.topics[first]] += 1
             first += n
+
+    cdef void finish_blocks(
+        self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
+    ) noexcept nogil:
+        cdef Py_ssize_t row, k, width = self.width
+        cdef const int32_t* counts
+        for row in range(word_block * self.words_per_block, (word_block + 1) * self.words_per_block):
+            counts = &self.word_counts[row, 0]
+            for k in range(width):
+                totals[k] += counts[k]
 
     cdef inline void weigh_topics(self, const int32_t* totals, float* terms) noexcept nogil:
         """Writes a vector of 1 / (n(k) + Vβ), a vector of α(k) times that, and so on."""
@@ -96,10 +119,9 @@ cdef class DenseSampler(Sampler):
         return n
 
 
-cdef inline void add(Token token, int32_t* totals, Py_ssize_t topic, int change) noexcept nogil:
+cdef inline void add(Token token, Py_ssize_t topic, int change) noexcept nogil:
     token.doc[topic] += change
     token.word[topic] += change
-    totals[topic] += change
 
 
 cdef inline void fetch_row(const int32_t* row, Py_ssize_t width) noexcept nogil:
@@ -109,18 +131,16 @@ cdef inline void fetch_row(const int32_t* row, Py_ssize_t width) noexcept nogil:
     prefetch(row + width - 1)
 
 
-cdef inline void draw_group(
-    const Token* tokens, const float* uniforms, float beta, Py_ssize_t width, float* terms,
-    float* ranks,
+cdef inline void weigh_group(
+    const Token* tokens, float beta, Py_ssize_t width, const float* terms, float* running,
+    vf* totals,
 ) noexcept nogil:
-    """Each lane keeps a running sum. The rank drawn is the number of sums under the target."""
-    cdef float* running = terms + 2 * width
+    """Each lane keeps a running sum of its topics' weights."""
     cdef Py_ssize_t v, j, k
-    cdef vf[GROUP] sums, limits
-    cdef vi[GROUP] below
-    cdef vf inverse, prior, prefix
+    cdef vf[GROUP] sums
+    cdef vf inverse, prior
     for j in range(GROUP):
-        sums[j], below[j] = vzero(), visplat(0)
+        sums[j] = vzero()
     for v in range(width // LANES):
         k = v * LANES
         inverse, prior = vload(terms + 2 * k), vload(terms + 2 * k + LANES)
@@ -130,8 +150,17 @@ cdef inline void draw_group(
             )
             vstore(running + k * GROUP + j * LANES, sums[j])
     for j in range(GROUP):
-        prefix = vprefix_sum(sums[j])
-        limits[j] = vlast(prefix) * vsplat(uniforms[j]) - (prefix - sums[j])
+        totals[j] = sums[j]
+
+
+cdef inline void rank_group(
+    const float* running, Py_ssize_t width, const vf* limits, float* ranks
+) noexcept nogil:
+    """The rank that is drawn is the number of running sums under their lane's limit."""
+    cdef Py_ssize_t v, j
+    cdef vi[GROUP] below
+    for j in range(GROUP):
+        below[j] = visplat(0)
     for v in range(width // LANES):
         for j in range(GROUP):
             below[j] -= vless(vload(running + (v * GROUP + j) * LANES), limits[j])

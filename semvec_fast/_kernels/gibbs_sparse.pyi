@@ -4,6 +4,10 @@ import numpy as np
 
 from semvec_fast._kernels.gibbs import Sampler
 
+MAX_BATCH: int
+CHUNK_WIDTH: int
+SCRATCH_ROWS: int
+
 class SparseSampler(Sampler):
     def __init__(
         self,

@@ -2,219 +2,133 @@
 
 With f(k) = (n(w,k) + β) / (n(k) + Vβ), a draw has p(k) ∝ n(d,k) f(k) + α(k) f(k). The first term is
 summed over the document's list of topics. The second is kept as a running total, and is rarely hit.
-
-An entry of a document's list is count << shift | topic, in order of topic. A header, which has the
-list's length for a count, and the filling of the last vector have the topic K, where f is 0.
+Several words advance side by side, so that their draws overlap in the processor.
 """
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
-from semvec_fast._kernels.gibbs cimport Cell, Sampler, vgather_masked, viequal, vlast
+from semvec_fast._kernels.gibbs cimport Cell, Sampler, vfirst, vgather_masked, viequal, vlast
 from semvec_fast._kernels.rng cimport next_uniform
 from semvec_fast._kernels.simd cimport (
     LANES, count_bits, prefetch, vf, vfrom_int, vi, viload, visplat, vistore, vless, vless_bits,
-    vload, vprefix_sum, vsplat, vstore, vzero,
+    vload, vprefix_sum, vsplat, vstore, vsum, vzero,
 )
+from semvec_fast._kernels.topic_lists cimport Packing, close_gaps, insert, length, packing_for
 
 cdef enum:
-    LOOK_AHEAD = 4
+    BATCH = 4
+    CHUNK = 8  # vectors of topics that a draw from the prior passes over at once
+
+MAX_BATCH, CHUNK_WIDTH = BATCH, CHUNK * LANES
+SCRATCH_ROWS = 2 + 6 * BATCH
+
+
+cdef struct Topics:
+    float* inverse  # 1 / (n(k) + Vβ)
+    float* prior  # α(k) times that
+    float beta
+    double mass  # Σ α(k) f(k) for a word with no tokens
+    Py_ssize_t width
 
 
 cdef struct Word:
-    # The word in hand, spread out over all topics
+    # A word's counts, spread out over all topics, and its token that is being drawn
     int32_t* counts
+    float* f
     int32_t* seen  # every topic that has had a count, some more than once
     Py_ssize_t n_seen
-    int32_t* totals
-    const float* alpha
-    float* inverse  # 1 / (n(k) + Vβ)
-    float* f
-    float beta, beta_sum
-    double inverse_mass  # Σ α(k) / (n(k) + Vβ)
     double mass  # Σ α(k) f(k)
+    uint32_t row
+    Py_ssize_t token, stop
+    int32_t* entries  # the list of the token's document
+    float* running  # lane-wise running sums over that list
+    Py_ssize_t n_vectors
+    Py_ssize_t place  # the entry that was drawn, or 0 for the prior
+    float uniform
 
 
 cdef class SparseSampler(Sampler):
-    cdef int32_t[::1] lists
-    cdef int32_t[::1] word_sizes
+    cdef int32_t[::1] lists, word_sizes
     cdef int32_t[:, ::1] word_entries
     cdef const int64_t[::1] word_starts, first_docs
     cdef const uint32_t[::1] doc_rows
-    cdef int shift
-    cdef int32_t mask
+    cdef Packing packing
 
     def __init__(self, grid, n_topics, doc_rows, lists, word_starts, word_sizes, word_entries):
         """A document's row is where its list starts, in vectors. Words have (topic, count) pairs."""
         super().__init__(grid, n_topics)
-        self.first_docs, self.doc_rows = grid.first_docs, doc_rows
-        self.lists, self.shift = lists, n_topics.bit_length()
-        self.mask = (1 << self.shift) - 1
+        self.first_docs, self.doc_rows, self.lists = grid.first_docs, doc_rows, lists
         self.word_starts, self.word_sizes, self.word_entries = word_starts, word_sizes, word_entries
+        self.packing = packing_for(n_topics)
 
     cdef void count_cell(self, Cell* cell) noexcept nogil:
-        cdef Word word = self.blank_word(cell)
-        cdef Py_ssize_t i = 0
-        cdef uint32_t row
-        while i < cell.size:
-            row = cell.words[i]
-            self.open_word(&word, row)
-            while i < cell.size and cell.words[i] == row:
-                prefetch(self.list_of(cell.docs[min(i + 2 * LOOK_AHEAD, cell.size - 1)]))
-                self.insert(self.list_of(cell.docs[i]), cell.topics[i])
-                add(&word, cell.topics[i], self.width)
-                i += 1
-            self.close_word(&word, row)
+        cdef Topics topics
+        cdef Word word
+        memset(&word, 0, sizeof(Word))
+        cdef Py_ssize_t i
+        self.start_cell(cell, &topics, &word, 1)
+        for i in range(cell.size):
+            if cell.words[i] != word.row:
+                self.close_word(&topics, &word)
+                self.open_word(&topics, &word, cell.words[i])
+            prefetch(self.list_of(cell.docs[min(i + 8, cell.size - 1)]))
+            insert(self.list_of(cell.docs[i]), cell.topics[i], self.packing)
+            add(&topics, &word, cell.topics[i])
+        self.close_word(&topics, &word)
 
     cdef void sample_cell(self, Cell* shared) noexcept nogil:
-        cdef Cell cell = shared[0]  # a local copy stays in registers
-        cdef Word word = self.blank_word(&cell)
-        cdef float* running = cell.scratch + 5 * self.width
-        cdef Py_ssize_t i = 0, topic
-        cdef uint32_t row
-        while i < cell.size:
-            row = cell.words[i]
-            self.open_word(&word, row)
-            while i < cell.size and cell.words[i] == row:
-                if i + 2 * LOOK_AHEAD < cell.size:
-                    prefetch(self.list_of(cell.docs[i + 2 * LOOK_AHEAD]))
-                    self.fetch_list(self.list_of(cell.docs[i + LOOK_AHEAD]))
-                topic = cell.topics[i]
-                change(&word, topic, -1)
-                topic = self.draw(
-                    &word, self.list_of(cell.docs[i]), topic, next_uniform(&cell.random), running
-                )
-                cell.topics[i] = topic
-                add(&word, topic, self.width)
-                i += 1
-            self.close_word(&word, row)
+        cdef Cell cell = shared[0]  # local copies stay in registers
+        cdef Packing packing = self.packing
+        cdef Topics topics
+        cdef Word[BATCH] words
+        cdef Word* word
+        cdef Py_ssize_t j, topic, n = self.start_cell(&cell, &topics, words, self.batch)
+        while n:
+            for j in range(n):
+                self.take_token(&cell, &topics, &words[j])
+            if self.batch == 1:
+                cell.totals[cell.topics[words[0].token]] -= 1
+                self.weigh_topics(cell.totals, &topics, words, 1)
+            for j in range(n):
+                weigh_list(&words[j], cell.topics[words[j].token], packing)
+            for j in range(n):
+                draw_from_list(&words[j], next_uniform(&cell.random), packing)
+            for j in range(n):
+                word = &words[j]
+                topic = word.entries[word.place] & packing.mask
+                if word.place:
+                    word.entries[word.place] += packing.mask + 1
+                    cell.topics[word.token] = topic
+                    add(&topics, word, topic)
+            for j in range(n - 1, -1, -1):
+                word = &words[j]
+                if not word.place:  # last, because it moves entries
+                    topic = self.draw_from_prior(word)
+                    insert(word.entries, topic, packing)
+                    cell.topics[word.token] = topic
+                    add(&topics, word, topic)
+                if self.batch == 1:
+                    cell.totals[cell.topics[word.token]] += 1
+                word.token += 1
+                if word.token == word.stop:
+                    self.close_word(&topics, word)
+                    n -= 1
+                    word[0] = words[n]
 
-    cdef inline Py_ssize_t draw(
-        self, Word* word, int32_t* entries, int32_t old, float uniform, float* running
+    cdef void finish_blocks(
+        self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
     ) noexcept nogil:
-        """Moves a token of the document from topic `old` to the topic that it returns."""
-        cdef int shift = self.shift
-        cdef int32_t mask = self.mask
-        cdef Py_ssize_t v, n_vectors = (entries[0] >> shift) // LANES + 1
-        cdef vf sums = vzero()
-        cdef vi packed
-        for v in range(n_vectors):
-            packed = viload(entries + v * LANES)
-            packed += viequal(packed & visplat(mask), visplat(old)) & visplat(~mask)
-            sums += vfrom_int(packed >> shift) * vgather_masked(word.f, entries + v * LANES, mask)
-            vistore(entries + v * LANES, packed)
-            vstore(running + v * LANES, sums)
-        cdef vf prefix = vprefix_sum(sums)
-        cdef vf target = (vlast(prefix) + vsplat(word.mass)) * vsplat(uniform)
-        cdef Py_ssize_t place = find(running, n_vectors, sums, prefix, target)
-        cdef Py_ssize_t topic
-        if place >= 0 and entries[place] & mask != self.n_topics:
-            entries[place] += 1 << shift
-            return entries[place] & mask
-        topic = self.draw_from_prior(
-            word.f, (target - vlast(prefix)) / vsplat(word.mass), running
-        )
-        self.insert(entries, topic)
-        return topic
-
-    cdef inline Py_ssize_t draw_from_prior(
-        self, const float* f, vf uniform, float* running
-    ) noexcept nogil:
-        cdef Py_ssize_t v, n_vectors = self.width // LANES
-        cdef vf sums = vzero()
-        for v in range(n_vectors):
-            sums += vload(&self.alpha[v * LANES]) * vload(f + v * LANES)
-            vstore(running + v * LANES, sums)
-        cdef vf prefix = vprefix_sum(sums)
-        v = find(running, n_vectors, sums, prefix, vlast(prefix) * uniform)
-        return v if 0 <= v < self.n_topics else self.n_topics - 1
-
-    cdef inline int32_t* list_of(self, uint32_t doc) noexcept nogil:
-        return &self.lists[<Py_ssize_t>doc * LANES]
-
-    cdef inline void fetch_list(self, const int32_t* entries) noexcept nogil:
-        cdef int32_t line, size = entries[0] >> self.shift
-        for line in range(1, 5):
-            prefetch(entries + min(16 * line, size))
-
-    cdef inline void insert(self, int32_t* entries, int32_t topic) noexcept nogil:
-        cdef int32_t mask = self.mask, one = mask + 1
-        cdef Py_ssize_t i, place = 1, size = entries[0] >> self.shift
-        cdef int32_t n_lower = 0
-        cdef bint has_gap = False
-        for i in range(1, size + 1):
-            n_lower += entries[i] & mask < topic
-            has_gap |= entries[i] < one
-        place += n_lower
-        if place <= size and entries[place] & mask == topic:
-            entries[place] += one
-            return
-        if has_gap:  # a list has room for no more topics than its document has tokens
-            self.close_gaps(entries)
-            size = entries[0] >> self.shift
-        i = size
-        while i > 0 and entries[i] & mask > topic:
-            entries[i + 1] = entries[i]
-            i -= 1
-        entries[i + 1] = one + topic
-        entries[0] += one
-
-    cdef inline void close_gaps(self, int32_t* entries) noexcept nogil:
-        cdef Py_ssize_t i, n = 1, size = entries[0] >> self.shift
-        cdef int32_t entry, mask = self.mask
-        for i in range(1, size + 1):
-            entry = entries[i]
-            entries[n] = entry
-            n += entry > mask
-        for i in range(n, size + 1):
-            entries[i] = self.n_topics
-        entries[0] = (n - 1) << self.shift | self.n_topics
-
-    cdef void finish_block(self, Py_ssize_t block) noexcept nogil:
         """Leaves the lists as counting afresh would, so that the tokens' topics are all the state."""
-        cdef Py_ssize_t doc
-        for doc in range(self.first_docs[block], self.first_docs[block + 1]):
-            self.close_gaps(self.list_of(self.doc_rows[doc]))
-
-    cdef inline Word blank_word(self, Cell* cell) noexcept nogil:
-        cdef Word word
-        cdef Py_ssize_t k, width = self.width
-        word.f, word.inverse = cell.scratch, cell.scratch + width
-        word.counts, word.seen = <int32_t*>word.f + 2 * width, <int32_t*>word.f + 3 * width
-        word.totals, word.alpha = cell.totals, &self.alpha[0]
-        word.beta, word.beta_sum, word.inverse_mass = self.beta, self.beta_sum, 0
-        memset(word.f, 0, 3 * width * sizeof(float))
-        for k in range(self.n_topics):
-            word.inverse[k] = <float>1 / (word.totals[k] + word.beta_sum)
-            word.f[k] = word.beta * word.inverse[k]
-            word.inverse_mass += <double>word.alpha[k] * word.inverse[k]
-        return word
-
-    cdef inline void open_word(self, Word* word, uint32_t row) noexcept nogil:
-        cdef const int32_t* pairs = &self.word_entries[self.word_starts[row], 0]
-        cdef Py_ssize_t i, k
-        cdef double mass = 0
-        cdef float share
-        word.n_seen = self.word_sizes[row]
-        for i in range(word.n_seen):
-            k = word.seen[i] = pairs[2 * i]
-            word.counts[k] = pairs[2 * i + 1]
-            share = pairs[2 * i + 1] * word.inverse[k]
-            word.f[k] = (pairs[2 * i + 1] + word.beta) * word.inverse[k]
-            mass += word.alpha[k] * share
-        word.mass = mass + word.beta * word.inverse_mass
-
-    cdef inline void close_word(self, Word* word, uint32_t row) noexcept nogil:
-        """A word's list has one spare place."""
-        cdef int32_t* pairs = &self.word_entries[self.word_starts[row], 0]
-        cdef Py_ssize_t i, k, n = 0
-        for i in range(word.n_seen):
-            k = word.seen[i]
-            pairs[2 * n], pairs[2 * n + 1] = k, word.counts[k]
-            n += word.counts[k] != 0
-            word.counts[k] = 0
-            word.f[k] = word.beta * word.inverse[k]
-        self.word_sizes[row] = n
+        cdef Py_ssize_t doc, row, i
+        cdef const int32_t* pairs
+        for doc in range(self.first_docs[doc_block], self.first_docs[doc_block + 1]):
+            close_gaps(self.list_of(self.doc_rows[doc]), self.packing)
+        for row in range(word_block * self.words_per_block, (word_block + 1) * self.words_per_block):
+            pairs = self.pairs_of(row)
+            for i in range(self.word_sizes[row]):
+                totals[pairs[2 * i]] += pairs[2 * i + 1]
 
     cdef Py_ssize_t read_row(
         self, bint of_word, uint32_t row, int32_t* topics, int32_t* counts
@@ -222,48 +136,202 @@ cdef class SparseSampler(Sampler):
         cdef const int32_t* entries
         cdef Py_ssize_t i
         if of_word:
-            entries = &self.word_entries[self.word_starts[row], 0]
+            entries = self.pairs_of(row)
             for i in range(self.word_sizes[row]):
                 topics[i], counts[i] = entries[2 * i], entries[2 * i + 1]
             return self.word_sizes[row]
         entries = self.list_of(row)
-        for i in range(entries[0] >> self.shift):
-            topics[i], counts[i] = entries[i + 1] & self.mask, entries[i + 1] >> self.shift
-        return entries[0] >> self.shift
+        for i in range(length(entries, self.packing)):
+            topics[i] = entries[i + 1] & self.packing.mask
+            counts[i] = entries[i + 1] >> self.packing.shift
+        return length(entries, self.packing)
+
+    cdef inline Py_ssize_t start_cell(
+        self, Cell* cell, Topics* topics, Word* words, Py_ssize_t batch
+    ) noexcept nogil:
+        """Cuts the cell, between words, into at most `batch` stretches, and gives their number."""
+        cdef Py_ssize_t j, width = self.width, n = 0, stop = 0
+        cdef Word* word
+        topics.beta, topics.width = self.beta, width
+        topics.inverse, topics.prior = cell.scratch, cell.scratch + width
+        while stop < cell.size:
+            word = &words[n]
+            word.f = cell.scratch + (2 + 6 * n) * (width + 16)
+            word.counts, word.seen = <int32_t*>word.f + width, <int32_t*>word.f + 2 * width
+            word.running = word.f + 4 * width
+            memset(word.counts, 0, width * sizeof(int32_t))
+            word.token = stop
+            stop += (cell.size - stop + batch - n - 1) // (batch - n)
+            while stop < cell.size and cell.words[stop] == cell.words[stop - 1]:
+                stop += 1
+            word.stop = stop
+            n += 1
+        self.weigh_topics(cell.totals, topics, words, n)
+        for j in range(n):
+            self.open_word(topics, &words[j], cell.words[words[j].token])
+        return n
+
+    cdef inline void weigh_topics(
+        self, const int32_t* totals, Topics* topics, Word* words, Py_ssize_t n
+    ) noexcept nogil:
+        """Brings all that depends on n(k) up to date."""
+        cdef Py_ssize_t j, k, v
+        cdef vf inverse, alpha, sums = vzero()
+        for v in range(self.width // LANES):
+            k = v * LANES
+            alpha = vload(&self.alpha[k])
+            inverse = vfrom_int(vless(vzero(), alpha)) / -(  # 0 beyond the last topic
+                vfrom_int(viload(totals + k)) + vsplat(self.beta_sum)
+            )
+            vstore(topics.inverse + k, inverse)
+            vstore(topics.prior + k, alpha * inverse)
+            sums += alpha * inverse
+        topics.mass = topics.beta * vsum(sums)
+        for j in range(n):
+            sums = vzero()
+            for v in range(self.width // LANES):
+                k = v * LANES
+                alpha = vfrom_int(viload(words[j].counts + k)) + vsplat(topics.beta)
+                vstore(words[j].f + k, alpha * vload(topics.inverse + k))
+                sums += alpha * vload(topics.prior + k)
+            words[j].mass = vsum(sums)
+
+    cdef inline void take_token(self, Cell* cell, Topics* topics, Word* word) noexcept nogil:
+        cdef Py_ssize_t i = word.token
+        cdef const int32_t* coming
+        if cell.words[i] != word.row:
+            self.close_word(topics, word)
+            self.open_word(topics, word, cell.words[i])
+        if i + 4 < cell.size:
+            prefetch(self.list_of(cell.docs[i + 4]))
+            coming = self.list_of(cell.docs[i + 2])
+            prefetch(coming + length(coming, self.packing))
+            prefetch(coming + length(coming, self.packing) // 2)
+        word.entries = self.list_of(cell.docs[i])
+        word.n_vectors = <size_t>length(word.entries, self.packing) // LANES + 1
+        change(topics, word, cell.topics[i], -1)
+
+    cdef inline Py_ssize_t draw_from_prior(self, Word* word) noexcept nogil:
+        cdef Py_ssize_t v, k = 0
+        cdef float mass, rest = word.uniform
+        cdef vf sums
+        while True:
+            sums = vzero()
+            for v in range(CHUNK):
+                sums += vload(&self.alpha[k + v * LANES]) * vload(word.f + k + v * LANES)
+                vstore(word.running + v * LANES, sums)
+            mass = vsum(sums)
+            if rest < mass or k + CHUNK * LANES == self.width:
+                break
+            rest -= mass
+            k += CHUNK * LANES
+        end_sums(word.running, CHUNK)
+        v = find(word.running, CHUNK, sums, vprefix_sum(sums), vsplat(rest))
+        return min(k + v, self.n_topics - 1)
+
+    cdef inline int32_t* list_of(self, uint32_t doc) noexcept nogil:
+        return &self.lists[<Py_ssize_t>doc * LANES]
+
+    cdef inline int32_t* pairs_of(self, Py_ssize_t row) noexcept nogil:
+        return &self.word_entries[0, 0] + 2 * self.word_starts[row]
+
+    cdef inline void open_word(self, Topics* topics, Word* word, uint32_t row) noexcept nogil:
+        cdef const int32_t* pairs = self.pairs_of(row)
+        cdef Py_ssize_t i, k, n = self.word_sizes[row]
+        cdef double mass = topics.mass
+        cdef int32_t count
+        cdef Topics t = topics[0]
+        cdef Word w = word[0]
+        prefetch(self.pairs_of(row + 1))
+        prefetch(self.pairs_of(row + 1) + 16)
+        prefetch(self.pairs_of(row + 2))
+        for i in range(n):
+            k, count = pairs[2 * i], pairs[2 * i + 1]
+            w.seen[i], w.counts[k] = k, count
+            w.f[k] = (count + t.beta) * t.inverse[k]
+            mass += count * t.prior[k]
+        word.row, word.n_seen, word.mass = row, n, mass
+
+    cdef inline void close_word(self, Topics* topics, Word* word) noexcept nogil:
+        """A word's list has one spare place."""
+        cdef int32_t* pairs = self.pairs_of(word.row)
+        cdef Py_ssize_t i, k, n = 0
+        cdef int32_t count
+        cdef Topics t = topics[0]
+        cdef Word w = word[0]
+        for i in range(w.n_seen):
+            k = w.seen[i]
+            count, w.counts[k], w.f[k] = w.counts[k], 0, t.beta * t.inverse[k]
+            pairs[2 * n], pairs[2 * n + 1] = k, count
+            n += count != 0
+        self.word_sizes[w.row] = n
 
 
-cdef inline void change(Word* word, Py_ssize_t k, int step) noexcept nogil:
-    word.counts[k] += step
-    word.totals[k] += step
-    cdef float inverse = <float>1 / (word.totals[k] + word.beta_sum)
-    cdef float f = (word.counts[k] + word.beta) * inverse
-    word.inverse_mass += word.alpha[k] * (inverse - word.inverse[k])
-    word.mass += word.alpha[k] * (f - word.f[k])
-    word.inverse[k], word.f[k] = inverse, f
+cdef inline void change(Topics* topics, Word* word, Py_ssize_t k, int step) noexcept nogil:
+    cdef int32_t count = word.counts[k] + step
+    word.mass += step * topics.prior[k]
+    word.f[k] = (count + topics.beta) * topics.inverse[k]
+    word.counts[k] = count
 
 
-cdef inline void add(Word* word, Py_ssize_t k, Py_ssize_t width) noexcept nogil:
+cdef inline void add(Topics* topics, Word* word, Py_ssize_t k) noexcept nogil:
     cdef Py_ssize_t topic
     word.seen[word.n_seen] = k
     word.n_seen += word.counts[k] == 0
-    change(word, k, 1)
-    if word.n_seen == 2 * width:
-        for topic in range(width):
+    change(topics, word, k, 1)
+    if word.n_seen == 2 * topics.width:
+        for topic in range(topics.width):
             word.seen[topic] = topic
-        word.n_seen = width
+        word.n_seen = topics.width
+
+
+cdef inline void weigh_list(Word* word, int32_t old, Packing packing) noexcept nogil:
+    """Takes the token out of its document's list, and sums n(d,k) f(k) over the list."""
+    cdef int32_t* entries = word.entries
+    cdef const float* f = word.f
+    cdef float* running = word.running
+    cdef Py_ssize_t v, n_vectors = word.n_vectors
+    cdef vf weights, sums = vzero()
+    cdef vi packed
+    for v in range(n_vectors):
+        weights = vgather_masked(f, entries + v * LANES, packing.mask)
+        packed = viload(entries + v * LANES)
+        packed += viequal(packed & visplat(packing.mask), visplat(old)) & visplat(~packing.mask)
+        vistore(entries + v * LANES, packed)
+        sums += vfrom_int(packed >> packing.shift) * weights
+        vstore(running + v * LANES, sums)
+    end_sums(running, n_vectors)
+
+
+cdef inline void draw_from_list(Word* word, float uniform, Packing packing) noexcept nogil:
+    """Sets `place`, and for a draw from the prior, how far into its mass the target lies."""
+    cdef vf sums = vload(word.running + (word.n_vectors - 1) * LANES)
+    cdef vf prefix = vprefix_sum(sums)
+    cdef vf target = (vlast(prefix) + vsplat(word.mass)) * vsplat(uniform)
+    cdef Py_ssize_t place = find(word.running, word.n_vectors, sums, prefix, target)
+    word.place = place if place <= length(word.entries, packing) else 0
+    word.uniform = vfirst(target - vlast(prefix))
+
+
+cdef inline void end_sums(float* running, Py_ssize_t n_vectors) noexcept nogil:
+    """Lets `find` take four vectors at a time, so that its loop is easy to predict."""
+    cdef Py_ssize_t v
+    for v in range(3):
+        vstore(running + (n_vectors + v) * LANES, vsplat(INFINITY))
 
 
 cdef inline Py_ssize_t find(
     const float* running, Py_ssize_t n_vectors, vf sums, vf prefix, vf target
 ) noexcept nogil:
-    """Where the lanes' running sums, laid end to end, reach the target; -1 if they do not."""
-    cdef Py_ssize_t v, lane = count_bits(vless_bits(prefix, target))
+    """Where the lanes' running sums, laid end to end, reach the target; or beyond their end."""
+    cdef Py_ssize_t j, v = 0, lane = count_bits(vless_bits(prefix, target))
     cdef vf limits = target - (prefix - sums)
     cdef vi below = visplat(0)
-    cdef int32_t[16] vectors
-    if lane == LANES:
-        return -1
-    for v in range(n_vectors - 1):
-        below -= vless(vload(running + v * LANES), limits)
+    cdef int32_t[17] vectors
+    while v < n_vectors:
+        for j in range(4):
+            below -= vless(vload(running + (v + j) * LANES), limits)
+        v += 4
     vistore(vectors, below)
+    vectors[LANES] = n_vectors
     return vectors[lane] * LANES + lane

@@ -4,9 +4,11 @@
 #include "simd.h"
 
 #if LANES == 1
+PRIMITIVE float vfirst(vf v) { return v; }
 PRIMITIVE vf vlast(vf v) { return v; }
 PRIMITIVE vi viequal(vi a, vi b) { return -(a == b); }
 #else
+PRIMITIVE float vfirst(vf v) { return v[0]; }
 PRIMITIVE vf vlast(vf v) { return vsplat(v[LANES - 1]); }
 PRIMITIVE vi viequal(vi a, vi b) { return a == b; }
 #endif
@@ -14,10 +16,16 @@ PRIMITIVE vi viequal(vi a, vi b) { return a == b; }
 PRIMITIVE vf vgather_masked(const float *table, const int32_t *indices, int32_t mask) {
 #if LANES == 16
     return _mm512_i32gather_ps((__m512i)(viload(indices) & mask), table, 4);
+#else /* the volatile loads keep the compiler from extracting lanes, which is slower */
+#define AT(i) table[(uint32_t)(((const volatile int32_t *)indices)[i] & mask)]
+#if LANES == 8
+    return (vf){AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)};
+#elif LANES == 4
+    return (vf){AT(0), AT(1), AT(2), AT(3)};
 #else
-    float lanes[LANES];
-    for (int i = 0; i < LANES; i++) lanes[i] = table[(uint32_t)(((const volatile int32_t *)indices)[i] & mask)];
-    return vload(lanes);
+    return AT(0);
+#endif
+#undef AT
 #endif
 }
 

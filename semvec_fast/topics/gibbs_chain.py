@@ -120,26 +120,24 @@ class GibbsChain:
             self.set_outside_counts(outside)
 
     def _visit(self, alpha: np.ndarray, beta: float, workers: Workers, *, sample: bool) -> None:
-        """Each document block starts from the same topic totals; their changes are summed after."""
         n, width, sampler = self._grid.n_blocks, self._counts.width, self._counts.sampler
         n_tokens = len(self._grid.topics)
         padded_alpha = aligned_zeros((width,))
         padded_alpha[: self.n_topics] = alpha
         sampler.set_priors(padded_alpha, beta, beta * self.n_words)
-        totals = aligned_zeros((n, width // 32 * 32 + 32), np.int32)  # no cache line is shared
-        totals[:, :width] = self._totals
+        totals, new_totals = self._totals.astype(np.int32), aligned_zeros((n, width + 16), np.int32)
         progress = aligned_zeros((n + 1, 16), np.int64)
         n_threads = min(workers.n_threads, n, 1 + n_tokens // _TOKENS_PER_THREAD)
         n_cells = n_threads * (1 + _WORK_PER_CALL * n * n // (1 + n_tokens * (width + 32)))
 
         def visit(stop: int) -> None:
-            scratch = aligned_zeros((6 * width,))
-            sampler.visit(progress, stop, totals, scratch, sample, self._seed, self.n_sweeps)
+            scratch = aligned_zeros((self._counts.scratch_size,))
+            sampler.visit(progress, stop, totals, new_totals, scratch, sample, self._seed, self.n_sweeps)
 
         for first in range(0, n * n, n_cells):
             progress[n, 0] = first
             workers.map(visit, [min(first + n_cells, n * n)] * n_threads)
-        self._totals += (totals[:, :width] - self._totals).sum(axis=0)
+        self._totals = new_totals[:, :width].sum(axis=0)
 
     def _doc_block(self, block: int) -> sparse.csr_matrix:
         docs = self._grid.documents(block)

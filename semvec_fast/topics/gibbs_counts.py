@@ -4,8 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from semvec_fast._core.arrays import aligned_zeros, padded_width
-from semvec_fast._kernels.gibbs_dense import DenseSampler
-from semvec_fast._kernels.gibbs_sparse import SparseSampler
+from semvec_fast._kernels import gibbs_dense, gibbs_sparse
 from semvec_fast._kernels.primitives import LANES
 from semvec_fast.topics.gibbs_grid import TokenGrid, running_total
 
@@ -15,13 +14,14 @@ class DenseCounts:
 
     def __init__(self, grid: TokenGrid, n_topics: int) -> None:
         self.width = padded_width(n_topics)
+        self.scratch_size = gibbs_dense.SCRATCH_ROWS * self.width
         self.doc_rows = np.arange(len(grid.lengths), dtype=np.uint32)
         self._word_rows = grid.word_rows
         docs = aligned_zeros((len(self.doc_rows), self.width), np.int32)
         self._words = aligned_zeros((grid.n_word_rows, self.width), np.int32)
         by_rank = np.append(np.arange(self.width).reshape(-1, LANES).T, n_topics)
         topic_of_rank = np.minimum(by_rank, n_topics - 1).astype(np.uint16)
-        self.sampler = DenseSampler(grid, n_topics, docs, self._words, topic_of_rank)
+        self.sampler = gibbs_dense.DenseSampler(grid, n_topics, docs, self._words, topic_of_rank)
 
     def set_word_counts(self, counts: sparse.csr_matrix) -> None:
         self._words[self._word_rows, : counts.shape[1]] = counts.toarray()
@@ -31,7 +31,8 @@ class SparseCounts:
     """A list of the topics in use for each document and for each word."""
 
     def __init__(self, grid: TokenGrid, n_topics: int) -> None:
-        self.width = padded_width(n_topics + 1)
+        self.width = (n_topics // gibbs_sparse.CHUNK_WIDTH + 1) * gibbs_sparse.CHUNK_WIDTH
+        self.scratch_size = gibbs_sparse.SCRATCH_ROWS * (self.width + 16)
         self._grid, self._n_topics = grid, n_topics
         starts = running_total(np.minimum(grid.lengths, n_topics) // LANES + 1)
         self.doc_rows = starts[:-1].astype(np.uint32)
@@ -47,11 +48,11 @@ class SparseCounts:
         entries[places, 0], entries[places, 1] = counts.indices, counts.data
 
     def _make_word_lists(self, word_totals: np.ndarray) -> tuple[np.ndarray, ...]:
-        room = np.zeros(self._grid.n_word_rows, np.int64)
+        room = np.zeros(self._grid.n_word_rows + 1, np.int64)
         room[self._grid.word_rows] = np.minimum(word_totals, self._n_topics) + 1
         starts = running_total(room)
         lists = starts, np.zeros(len(room), np.int32), np.zeros((starts[-1], 2), np.int32)
-        self.sampler = SparseSampler(self._grid, self._n_topics, self.doc_rows, self._lists, *lists)
+        self.sampler = gibbs_sparse.SparseSampler(self._grid, self._n_topics, self.doc_rows, self._lists, *lists)
         return lists
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from semvec_fast._core.threads import Workers
-from semvec_fast._kernels import gibbs
-from semvec_fast._kernels.gibbs_dense import MAX_BATCH
+from semvec_fast._kernels import gibbs, gibbs_dense, gibbs_sparse
 from semvec_fast.text.corpus import Corpus
 
 BYTES_PER_TOKEN = 10
@@ -26,7 +25,9 @@ class TokenGrid:
         n_tokens = int(self.doc_starts[-1])
         # Two blocks from 16,384 tokens, and twice as many for every eight times that
         n = self.n_blocks = 1 if serial else 2 ** min(6, ((n_tokens >> 14).bit_length() + 2) // 3)
-        self.stripes = 1 if serial or by_word else max(1, min(MAX_BATCH, n_tokens // 256))
+        largest_batch = (gibbs_sparse if by_word else gibbs_dense).MAX_BATCH
+        self.batch = 1 if serial else max(1, min(largest_batch, n_tokens // 256))
+        self.stripes = 1 if by_word else self.batch
         self.first_docs = self.doc_starts.searchsorted(np.arange(n + 1) * n_tokens // n)
         self.first_docs[-1] = len(corpus)
 
