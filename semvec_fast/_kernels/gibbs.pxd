@@ -1,9 +1,13 @@
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
+from semvec_fast._kernels.rng cimport next_bits
 from semvec_fast._kernels.simd cimport vf, vi
 
 
 cdef extern from "simd_lda.h" nogil:
+    # `void`, for a function that is compiled anew for each constant that it is called with
+    ctypedef void inlined "ALWAYS_INLINED"
     float vfirst(vf v)
     vf vlast(vf v)  # the last lane, in every lane
     vi viequal(vi a, vi b)  # all ones where a == b
@@ -40,3 +44,12 @@ cdef class Sampler:
     cdef Py_ssize_t read_row(
         self, bint of_word, uint32_t row, int32_t* topics, int32_t* counts
     ) noexcept nogil
+
+
+cdef inline void draw_uniforms(uint64_t* state, float* uniforms, Py_ssize_t n) noexcept nogil:
+    """Writes an even number of values in [1, 2), by giving random bits the exponent of 1."""
+    cdef Py_ssize_t j
+    cdef uint64_t bits
+    for j in range(n // 2):
+        bits = next_bits(state) & 0x007FFFFF007FFFFFULL | 0x3F8000003F800000ULL
+        memcpy(uniforms + 2 * j, &bits, sizeof(bits))

@@ -6,8 +6,7 @@ is taken out of the counts, drawn side by side, and put back.
 
 from libc.stdint cimport int32_t, uint16_t, uint32_t
 
-from semvec_fast._kernels.gibbs cimport Cell, Sampler, vlast
-from semvec_fast._kernels.rng cimport next_uniform
+from semvec_fast._kernels.gibbs cimport Cell, Sampler, draw_uniforms, inlined, vlast
 from semvec_fast._kernels.simd cimport (
     LANES, prefetch, vf, vfrom_int, vi, viload, visplat, vless, vload, vprefix_sum, vsplat, vstore,
     vsum4, vzero,
@@ -41,51 +40,19 @@ cdef class DenseSampler(Sampler):
             self.doc_counts[cell.docs[i], cell.topics[i]] += 1
             self.word_counts[cell.words[i], cell.topics[i]] += 1
 
-    cdef void sample_cell(self, Cell* shared) noexcept nogil:
-        cdef Cell cell = shared[0]  # a local copy stays in registers
-        cdef Py_ssize_t width = self.width, first = 0, n, n_groups, group, j, k
-        cdef int32_t* doc_counts = &self.doc_counts[0, 0]
-        cdef int32_t* word_counts = &self.word_counts[0, 0]
-        cdef const uint16_t* topic_of_rank = &self.topic_of_rank[0]
-        cdef Token[BATCH] tokens
-        cdef float* running = cell.scratch + 2 * width
-        cdef vf[BATCH] sums
-        cdef vf prefix
-        cdef float[BATCH] uniforms, ranks
-        self.weigh_topics(cell.totals, cell.scratch)
-        while first < cell.size:
-            n = min(self.batch, cell.size - first)
-            for j in range(n):
-                tokens[j].doc = doc_counts + cell.docs[first + j] * width
-                tokens[j].word = word_counts + cell.words[first + j] * width
-                add(tokens[j], cell.topics[first + j], -1)
-                uniforms[j] = next_uniform(&cell.random)
-            for j in range(n, (n + GROUP - 1) // GROUP * GROUP):
-                tokens[j], uniforms[j] = tokens[0], 0
-            if self.batch == 1:
-                cell.totals[cell.topics[first]] -= 1
-                self.weigh_topics(cell.totals, cell.scratch)
-            n_groups = (n + GROUP - 1) // GROUP
-            for group in range(n_groups):
-                j = group * GROUP
-                if first + j + BATCH + GROUP <= cell.size:
-                    for k in range(GROUP):
-                        fetch_row(word_counts + cell.words[first + j + BATCH + k] * width, width)
-                        fetch_row(doc_counts + cell.docs[first + j + BATCH + k] * width, width)
-                weigh_group(&tokens[j], self.beta, width, cell.scratch, running + j * width, &sums[j])
-            for j in range(n_groups * GROUP):
-                prefix = vprefix_sum(sums[j])
-                sums[j] = vlast(prefix) * vsplat(uniforms[j]) - (prefix - sums[j])
-            for group in range(n_groups):
-                j = group * GROUP
-                rank_group(running + j * width, width, &sums[j], &ranks[j])
-            for j in range(n):
-                k = topic_of_rank[<int>ranks[j]]
-                cell.topics[first + j] = k
-                add(tokens[j], k, 1)
-            if self.batch == 1:
-                cell.totals[cell.topics[first]] += 1
-            first += n
+    cdef void sample_cell(self, Cell* cell) noexcept nogil:
+        if self.batch < BATCH:
+            sample_batches(self, cell[0], self.width, self.batch)
+        elif self.width == LANES:
+            sample_batches(self, cell[0], LANES, BATCH)
+        elif self.width == 2 * LANES:
+            sample_batches(self, cell[0], 2 * LANES, BATCH)
+        elif self.width == 3 * LANES:
+            sample_batches(self, cell[0], 3 * LANES, BATCH)
+        elif self.width == 4 * LANES:
+            sample_batches(self, cell[0], 4 * LANES, BATCH)
+        else:
+            sample_batches(self, cell[0], self.width, BATCH)
 
     cdef void finish_blocks(
         self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
@@ -119,19 +86,77 @@ cdef class DenseSampler(Sampler):
         return n
 
 
+cdef inline inlined sample_batches(
+    DenseSampler self, Cell cell, Py_ssize_t width, Py_ssize_t batch
+) noexcept nogil:
+    cdef Py_ssize_t first = 0
+    self.weigh_topics(cell.totals, cell.scratch)
+    while first + 2 * batch <= cell.size:
+        sample_batch(self, &cell, width, first, batch, batch)
+        first += batch
+    while first < cell.size:
+        sample_batch(self, &cell, width, first, min(batch, cell.size - first), 0)
+        first += batch
+
+
+cdef inline inlined sample_batch(
+    DenseSampler self, Cell* cell, Py_ssize_t width, Py_ssize_t first, Py_ssize_t n, Py_ssize_t ahead
+) noexcept nogil:
+    """Draws `n` tokens, and prefetches for those that are `ahead` places on."""
+    cdef int32_t* doc_counts = &self.doc_counts[0, 0]
+    cdef int32_t* word_counts = &self.word_counts[0, 0]
+    cdef const uint16_t* topic_of_rank = &self.topic_of_rank[0]
+    cdef Py_ssize_t group, j, k, n_groups = (n + GROUP - 1) // GROUP
+    cdef float* running = cell.scratch + 2 * width
+    cdef Token[BATCH] tokens
+    cdef float[BATCH] uniforms, ranks
+    cdef vf[BATCH] sums
+    cdef vf prefix
+    draw_uniforms(&cell.random, uniforms, n_groups * GROUP)
+    for j in range(n_groups * GROUP):
+        k = first + min(j, n - 1)  # the last group is filled up with copies
+        tokens[j].doc = doc_counts + cell.docs[k] * width
+        tokens[j].word = word_counts + cell.words[k] * width
+        if j < n:
+            add(tokens[j], cell.topics[k], -1)
+    if n == 1 and self.batch == 1:
+        cell.totals[cell.topics[first]] -= 1
+        self.weigh_topics(cell.totals, cell.scratch)
+    for group in range(n_groups):
+        j = group * GROUP
+        if ahead == BATCH:
+            for k in range(GROUP):
+                fetch_row(word_counts + cell.words[first + j + k + ahead] * width, width)
+                if width <= 4 * LANES or cell.docs[first + j + k + ahead] != cell.docs[first + j + k]:
+                    fetch_row(doc_counts + cell.docs[first + j + k + ahead] * width, width)
+        weigh_group(&tokens[j], self.beta, width, cell.scratch, running + j * width, &sums[j])
+    for j in range(n_groups * GROUP):
+        prefix = vprefix_sum(sums[j])
+        sums[j] += vlast(prefix) * vsplat(uniforms[j]) - vlast(prefix) - prefix
+    for group in range(n_groups):
+        j = group * GROUP
+        rank_group(running + j * width, width, &sums[j], &ranks[j])
+    for j in range(n):
+        k = topic_of_rank[<int>ranks[j]]
+        cell.topics[first + j] = k
+        add(tokens[j], k, 1)
+    if n == 1 and self.batch == 1:
+        cell.totals[cell.topics[first]] += 1
+
+
 cdef inline void add(Token token, Py_ssize_t topic, int change) noexcept nogil:
     token.doc[topic] += change
     token.word[topic] += change
 
 
-cdef inline void fetch_row(const int32_t* row, Py_ssize_t width) noexcept nogil:
+cdef inline inlined fetch_row(const int32_t* row, Py_ssize_t width) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(0, width - 1, 16):
         prefetch(row + k)
     prefetch(row + width - 1)
 
 
-cdef inline void weigh_group(
+cdef inline inlined weigh_group(
     const Token* tokens, float beta, Py_ssize_t width, const float* terms, float* running,
     vf* totals,
 ) noexcept nogil:
@@ -153,7 +178,7 @@ cdef inline void weigh_group(
         totals[j] = sums[j]
 
 
-cdef inline void rank_group(
+cdef inline inlined rank_group(
     const float* running, Py_ssize_t width, const vf* limits, float* ranks
 ) noexcept nogil:
     """The rank that is drawn is the number of running sums under their lane's limit."""

@@ -9,8 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
-from semvec_fast._kernels.gibbs cimport Cell, Sampler, vfirst, vgather_masked, viequal, vlast
-from semvec_fast._kernels.rng cimport next_uniform
+from semvec_fast._kernels.gibbs cimport Cell, Sampler, draw_uniforms, inlined, vfirst, vgather_masked, viequal, vlast
 from semvec_fast._kernels.simd cimport (
     LANES, count_bits, prefetch, vf, vfrom_int, vi, viload, visplat, vistore, vless, vless_bits,
     vload, vprefix_sum, vsplat, vstore, vsum, vzero,
@@ -80,42 +79,23 @@ cdef class SparseSampler(Sampler):
 
     cdef void sample_cell(self, Cell* shared) noexcept nogil:
         cdef Cell cell = shared[0]  # local copies stay in registers
-        cdef Packing packing = self.packing
         cdef Topics topics
         cdef Word[BATCH] words
-        cdef Word* word
-        cdef Py_ssize_t j, topic, n = self.start_cell(&cell, &topics, words, self.batch)
+        cdef Py_ssize_t j, rounds, _round, n = self.start_cell(&cell, &topics, words, self.batch)
         while n:
+            rounds = cell.size
             for j in range(n):
-                self.take_token(&cell, &topics, &words[j])
-            if self.batch == 1:
-                cell.totals[cell.topics[words[0].token]] -= 1
-                self.weigh_topics(cell.totals, &topics, words, 1)
-            for j in range(n):
-                weigh_list(&words[j], cell.topics[words[j].token], packing)
-            for j in range(n):
-                draw_from_list(&words[j], next_uniform(&cell.random), packing)
-            for j in range(n):
-                word = &words[j]
-                topic = word.entries[word.place] & packing.mask
-                if word.place:
-                    word.entries[word.place] += packing.mask + 1
-                    cell.topics[word.token] = topic
-                    add(&topics, word, topic)
+                rounds = min(rounds, words[j].stop - words[j].token)
+            for _round in range(rounds):
+                if n == BATCH:
+                    sample_batch(self, &cell, &topics, words, BATCH)
+                else:
+                    sample_batch(self, &cell, &topics, words, n)
             for j in range(n - 1, -1, -1):
-                word = &words[j]
-                if not word.place:  # last, because it moves entries
-                    topic = self.draw_from_prior(word)
-                    insert(word.entries, topic, packing)
-                    cell.topics[word.token] = topic
-                    add(&topics, word, topic)
-                if self.batch == 1:
-                    cell.totals[cell.topics[word.token]] += 1
-                word.token += 1
-                if word.token == word.stop:
-                    self.close_word(&topics, word)
+                if words[j].token == words[j].stop:
+                    self.close_word(&topics, &words[j])
                     n -= 1
-                    word[0] = words[n]
+                    words[j] = words[n]
 
     cdef void finish_blocks(
         self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
@@ -196,21 +176,6 @@ cdef class SparseSampler(Sampler):
                 sums += alpha * vload(topics.prior + k)
             words[j].mass = vsum(sums)
 
-    cdef inline void take_token(self, Cell* cell, Topics* topics, Word* word) noexcept nogil:
-        cdef Py_ssize_t i = word.token
-        cdef const int32_t* coming
-        if cell.words[i] != word.row:
-            self.close_word(topics, word)
-            self.open_word(topics, word, cell.words[i])
-        if i + 4 < cell.size:
-            prefetch(self.list_of(cell.docs[i + 4]))
-            coming = self.list_of(cell.docs[i + 2])
-            prefetch(coming + length(coming, self.packing))
-            prefetch(coming + length(coming, self.packing) // 2)
-        word.entries = self.list_of(cell.docs[i])
-        word.n_vectors = <size_t>length(word.entries, self.packing) // LANES + 1
-        change(topics, word, cell.topics[i], -1)
-
     cdef inline Py_ssize_t draw_from_prior(self, Word* word) noexcept nogil:
         cdef Py_ssize_t v, k = 0
         cdef float mass, rest = word.uniform
@@ -267,9 +232,61 @@ cdef class SparseSampler(Sampler):
         self.word_sizes[w.row] = n
 
 
+cdef inline inlined sample_batch(
+    SparseSampler self, Cell* cell, Topics* topics, Word* words, Py_ssize_t n
+) noexcept nogil:
+    """Draws the next token of each of `n` words."""
+    cdef Packing packing = self.packing
+    cdef Word* word
+    cdef Py_ssize_t j, topic
+    cdef bint all_from_lists = True
+    cdef float[BATCH] uniforms
+    draw_uniforms(&cell.random, uniforms, n + 1)
+    for j in range(n):
+        take_token(self, cell, topics, &words[j])
+    if n == 1 and self.batch == 1:
+        cell.totals[cell.topics[words[0].token]] -= 1
+        self.weigh_topics(cell.totals, topics, words, 1)
+    for j in range(n):
+        weigh_list(&words[j], cell.topics[words[j].token], packing)
+    for j in range(n):
+        draw_from_list(&words[j], uniforms[j] - <float>1, packing)
+    for j in range(n):
+        word = &words[j]
+        if word.place:
+            word.entries[word.place] += packing.mask + 1
+            put_token(cell, topics, word, word.entries[word.place] & packing.mask)
+        else:
+            all_from_lists = False
+    for j in range(0 if all_from_lists else n):  # last, because they move entries
+        word = &words[j]
+        if not word.place:
+            topic = self.draw_from_prior(word)
+            insert(word.entries, topic, packing)
+            put_token(cell, topics, word, topic)
+    if n == 1 and self.batch == 1:
+        cell.totals[cell.topics[words[0].token - 1]] += 1
+
+
+cdef inline inlined take_token(SparseSampler self, Cell* cell, Topics* topics, Word* word) noexcept nogil:
+    cdef Py_ssize_t i = word.token
+    cdef const int32_t* coming
+    if cell.words[i] != word.row:
+        self.close_word(topics, word)
+        self.open_word(topics, word, cell.words[i])
+    if i + 4 < cell.size:
+        prefetch(self.list_of(cell.docs[i + 4]))
+        coming = self.list_of(cell.docs[i + 2])
+        prefetch(coming + length(coming, self.packing))
+        prefetch(coming + (length(coming, self.packing) >> 1))
+    word.entries = self.list_of(cell.docs[i])
+    word.n_vectors = <size_t>length(word.entries, self.packing) // LANES + 1
+    change(topics, word, cell.topics[i], -1)
+
+
 cdef inline void change(Topics* topics, Word* word, Py_ssize_t k, int step) noexcept nogil:
     cdef int32_t count = word.counts[k] + step
-    word.mass += step * topics.prior[k]
+    word.mass += step * <double>topics.prior[k]
     word.f[k] = (count + topics.beta) * topics.inverse[k]
     word.counts[k] = count
 
@@ -285,7 +302,13 @@ cdef inline void add(Topics* topics, Word* word, Py_ssize_t k) noexcept nogil:
         word.n_seen = topics.width
 
 
-cdef inline void weigh_list(Word* word, int32_t old, Packing packing) noexcept nogil:
+cdef inline inlined put_token(Cell* cell, Topics* topics, Word* word, Py_ssize_t k) noexcept nogil:
+    cell.topics[word.token] = k
+    word.token += 1
+    add(topics, word, k)
+
+
+cdef inline inlined weigh_list(Word* word, int32_t old, Packing packing) noexcept nogil:
     """Takes the token out of its document's list, and sums n(d,k) f(k) over the list."""
     cdef int32_t* entries = word.entries
     cdef const float* f = word.f
@@ -303,7 +326,7 @@ cdef inline void weigh_list(Word* word, int32_t old, Packing packing) noexcept n
     end_sums(running, n_vectors)
 
 
-cdef inline void draw_from_list(Word* word, float uniform, Packing packing) noexcept nogil:
+cdef inline inlined draw_from_list(Word* word, float uniform, Packing packing) noexcept nogil:
     """Sets `place`, and for a draw from the prior, how far into its mass the target lies."""
     cdef vf sums = vload(word.running + (word.n_vectors - 1) * LANES)
     cdef vf prefix = vprefix_sum(sums)

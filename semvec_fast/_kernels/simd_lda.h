@@ -37,9 +37,11 @@ PRIMITIVE vf vgather_masked(const float *table, const int32_t *indices, int32_t 
 #define yield_thread() sched_yield()
 #endif
 #ifdef __GNUC__
+#define ALWAYS_INLINED __attribute__((always_inline)) void
 #define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_ACQ_REL)
 #define load_acquire(counter) __atomic_load_n(counter, __ATOMIC_ACQUIRE)
 #else
+#define ALWAYS_INLINED void
 #define fetch_add(counter, n) InterlockedExchangeAdd64(counter, n)
 #define load_acquire(counter) InterlockedExchangeAdd64(counter, 0)
 #endif

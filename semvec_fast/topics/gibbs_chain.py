@@ -1,5 +1,6 @@
 """The state of a collapsed Gibbs sampler over a corpus, or over one shard of it."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from semvec_fast._core.arrays import aligned_zeros
 from semvec_fast._core.checks import INT32_MAX, check_memory
 from semvec_fast._core.matrices import build_csr
 from semvec_fast._core.threads import Workers
+from semvec_fast._kernels.primitives import LANES
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.topics.gibbs_counts import DenseCounts, SparseCounts, longest_sparse_document
 from semvec_fast.topics.gibbs_grid import BYTES_PER_TOKEN, TokenGrid
@@ -168,7 +170,7 @@ def _stack(blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:
 def _sparse_is_faster(corpus: Corpus, n_tokens: int, n_topics: int) -> bool:
     if np.diff(corpus.offsets).max(initial=0) > longest_sparse_document(n_topics):
         return False
-    return n_topics > 48 + n_tokens / max(1, len(corpus))
+    return n_topics > 20 * LANES + 4 * math.sqrt(n_tokens / max(1, len(corpus)))
 
 
 def _check_size(n_docs: int, n_words: int, n_tokens: int, n_topics: int, is_sparse: bool) -> None:

@@ -11,7 +11,17 @@ from semvec_fast.topics.gibbs_chain import GibbsChain
 from semvec_fast.topics.priors import CountSummary
 
 INTERVAL = 10  # sweeps between likelihoods, between changes of the priors, and between samples
-BURN_IN = 50  # sweeps before the priors first change
+WARM_UP = 60  # sweeps in which beta cools to its value, before the priors first change
+
+
+def warm_beta(beta: float, n_sweeps: int, mean_count: float) -> float:
+    """The beta for a chain's next sweep; `mean_count` is tokens / (words × topics).
+
+    A large beta lets a word try topics that it has no token in yet, so topics form sooner. Were it
+    near the mean count, they would merge.
+    """
+    hottest = max(beta, min(0.3, 0.4 * mean_count))
+    return beta * (hottest / beta) ** max(0, 1 - (n_sweeps + 1) / WARM_UP)
 
 
 class GibbsRun:
@@ -40,6 +50,7 @@ class GibbsRun:
         )
         if start["_seed_counts"].nnz:
             self._chain.set_outside_counts(start["_seed_counts"])
+        self._mean_count = start["word_counts_"].mean() / len(self._alpha)
         last = start["n_iter_"] + n_iter
         spacing = max(1, min(INTERVAL, last // (2 * n_samples)))
         self._sampled_sweeps = range(last, last // 2, -spacing)[:n_samples]
@@ -48,13 +59,14 @@ class GibbsRun:
 
     def sweep(self) -> dict[str, float]:
         """Gives the likelihood after every tenth sweep."""
-        self._chain.sweep(self._alpha, self._beta, self._workers)
+        beta = warm_beta(self._beta, self._chain.n_sweeps, self._mean_count)
+        self._chain.sweep(self._alpha, beta, self._workers)
         number = self._chain.n_sweeps
         if number in self._sampled_sweeps:
             self._add_sample()
         if number % INTERVAL:
             return {}
-        self._assess(self._optimize_priors and number >= BURN_IN)
+        self._assess(self._optimize_priors and number >= WARM_UP)
         return {"log_likelihood": self._trace[-1][1]}
 
     def fields(self) -> dict[str, Any]:
