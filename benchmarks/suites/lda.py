@@ -15,7 +15,9 @@ import numpy as np
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, timed
+from semvec_fast._core.threads import Workers
 from semvec_fast.topics.base import TopicModel
+from semvec_fast.topics.gibbs_chain import GibbsChain
 
 BETA, ALPHA_SUM = 0.01, 5.0
 PEERS = ["tomotopy", "topica"]
@@ -37,7 +39,11 @@ def corpus_file(data: Data, name: str) -> Path:
         else:
             texts = data.texts("reuters.tsv") + data.texts("reviews.tsv")
         corpus = sv.Corpus.from_tokens(
-            [word for word in re.findall("[a-z]{2,}", text.lower()) if word not in ENGLISH_STOP_WORDS]
+            [
+                word
+                for word in re.findall("[a-z]{2,}", text.lower())
+                if word not in ENGLISH_STOP_WORDS
+            ]
             for text in texts
         ).filter(min_df=5)
         corpus = corpus[np.diff(corpus.offsets) > 0]
@@ -61,8 +67,9 @@ def mallet_file(path: Path) -> Path:
 
 
 def mallet_log(path: Path, n_topics: int, n_iter: int, n_jobs: int, *more: Any) -> Iterator[str]:
-    command = f"""mallet train-topics --num-topics {n_topics} --num-iterations {n_iter} --beta {BETA}
-        --num-threads {n_jobs} --alpha {ALPHA_SUM} --random-seed 1 --show-topics-interval 0"""
+    command = f"""mallet train-topics --num-topics {n_topics} --num-iterations {n_iter}
+        --num-threads {n_jobs} --alpha {ALPHA_SUM} --beta {BETA} --random-seed 1
+        --show-topics-interval 0"""
     arguments = [*command.split(), "--input", mallet_file(path), *map(str, more)]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         yield from process.stderr or ()
@@ -116,20 +123,30 @@ def run_topica(
     model = topica.LDA(n_topics, num_threads=n_jobs, **options)
     lean = {"num_samples": 1, "sample_interval": 1, "keep_theta_draws": False, "check_every": 0}
     with suppress(KeyboardInterrupt):
-        model.fit(list(sv.load(path)), iters=n_iter, progress=progress, progress_interval=10, **lean)
+        model.fit(
+            list(sv.load(path)), iters=n_iter, progress=progress, progress_interval=10, **lean
+        )
 
 
 def run_ours(path: Path, n_topics: int, n_iter: int, n_jobs: int, watch: Watch) -> None:
-    """The clock includes setting up the chain."""
 
     def callback(step: Any) -> bool:
         seconds = time.perf_counter() - start
         return bool(step.metrics) and watch(step.number, seconds, step.metrics["log_likelihood"])
 
-    options = {"alpha": ALPHA_SUM / n_topics, "beta": BETA, "optimize_priors": False, "n_samples": 1}
-    model = sv.LDA(n_topics, n_iter=n_iter, n_jobs=n_jobs, random_state=1, callback=callback, **options)
+    options = {
+        "alpha": ALPHA_SUM / n_topics,
+        "beta": BETA,
+        "optimize_priors": False,
+        "n_samples": 1,
+    }
+    model = sv.LDA(
+        n_topics, n_iter=n_iter, n_jobs=n_jobs, random_state=1, callback=callback, **options
+    )
     corpus = sv.load(path)
-    start = time.perf_counter()
+    with Workers(n_jobs) as workers:
+        set_up = timed(lambda: GibbsChain(corpus, corpus.words, n_topics, 1, workers=workers), 2)[0]
+    start = time.perf_counter() + set_up
     model.fit(corpus).top_words()
 
 
@@ -165,8 +182,7 @@ def speed_table(path: Path, title: str, method: str, sweeps: dict[int, int], ski
             rows.append([n_topics, n_iter, n_jobs, *cells, f"{ratio:.1f}×", ", ".join(memory)])
     method += (
         f" {FIXED_PRIORS} Cells are millions of tokens per second over the first sweeps, equally "
-        "many for all, with the joint log-likelihood per token after them. The peers' set-up is "
-        "left out; ours is included."
+        "many for all, with the joint log-likelihood per token after them. Set-up is left out."
     )
     header = ["K", "Sweeps", "Threads", *SAMPLERS, "Ours / fastest peer", "Peak MB: ours, tomotopy"]
     return Table(title, method, PEERS, header, rows)
@@ -192,7 +208,11 @@ def convergence(data: Data) -> Table:
     goal = traces["MALLET"][-1][2]
     ours = traces["ours"] = isolated(trace, run_ours, path, 100, 5000, 1, goal=goal)["rows"]
     warp = partial(run_topica, sampler="warp")
-    for name, run in (("tomotopy", run_tomotopy), ("topica", run_topica), ("topica, WarpLDA", warp)):
+    for name, run in (
+        ("tomotopy", run_tomotopy),
+        ("topica", run_topica),
+        ("topica, WarpLDA", warp),
+    ):
         limit = 5 * ours[-1][1]
         traces[name] = isolated(trace, run, path, 100, 5000, 1, goal=goal, limit=limit)["rows"]
     rows = []

@@ -3,7 +3,7 @@
 Documents and words are each cut into P blocks. At step s, document block i samples its tokens of
 word block (i + s) mod P, so no two cells of a step touch the same document or word. A cell waits
 only for the two cells that last held its blocks, and has its own random stream, so the result does
-not depend on the threads.
+not depend on the threads. The topic totals n(k), which all cells need, are renewed once a sweep.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t

@@ -41,6 +41,7 @@ cdef class DenseSampler(Sampler):
             self.word_counts[cell.words[i], cell.topics[i]] += 1
 
     cdef void sample_cell(self, Cell* cell) noexcept nogil:
+        """Short rows get code of their own, with every loop unrolled."""
         if self.batch < BATCH:
             sample_batches(self, cell[0], self.width, self.batch)
         elif self.width == LANES:
@@ -57,9 +58,9 @@ cdef class DenseSampler(Sampler):
     cdef void finish_blocks(
         self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
     ) noexcept nogil:
-        cdef Py_ssize_t row, k, width = self.width
+        cdef Py_ssize_t row, k, width = self.width, n = self.words_per_block
         cdef const int32_t* counts
-        for row in range(word_block * self.words_per_block, (word_block + 1) * self.words_per_block):
+        for row in range(word_block * n, (word_block + 1) * n):
             counts = &self.word_counts[row, 0]
             for k in range(width):
                 totals[k] += counts[k]
@@ -92,17 +93,17 @@ cdef inline inlined sample_batches(
     cdef Py_ssize_t first = 0
     self.weigh_topics(cell.totals, cell.scratch)
     while first + 2 * batch <= cell.size:
-        sample_batch(self, &cell, width, first, batch, batch)
+        sample_batch(self, &cell, width, first, batch, batch == BATCH)
         first += batch
     while first < cell.size:
-        sample_batch(self, &cell, width, first, min(batch, cell.size - first), 0)
+        sample_batch(self, &cell, width, first, min(batch, cell.size - first), False)
         first += batch
 
 
 cdef inline inlined sample_batch(
-    DenseSampler self, Cell* cell, Py_ssize_t width, Py_ssize_t first, Py_ssize_t n, Py_ssize_t ahead
+    DenseSampler self, Cell* cell, Py_ssize_t width, Py_ssize_t first, Py_ssize_t n, bint fetch
 ) noexcept nogil:
-    """Draws `n` tokens, and prefetches for those that are `ahead` places on."""
+    """Draws `n` tokens, and with `fetch` asks for the next batch's rows meanwhile."""
     cdef int32_t* doc_counts = &self.doc_counts[0, 0]
     cdef int32_t* word_counts = &self.word_counts[0, 0]
     cdef const uint16_t* topic_of_rank = &self.topic_of_rank[0]
@@ -119,19 +120,19 @@ cdef inline inlined sample_batch(
         tokens[j].word = word_counts + cell.words[k] * width
         if j < n:
             add(tokens[j], cell.topics[k], -1)
-    if n == 1 and self.batch == 1:
+    if n == 1 and self.batch == 1:  # a serial grid
         cell.totals[cell.topics[first]] -= 1
         self.weigh_topics(cell.totals, cell.scratch)
     for group in range(n_groups):
         j = group * GROUP
-        if ahead == BATCH:
-            for k in range(GROUP):
-                fetch_row(word_counts + cell.words[first + j + k + ahead] * width, width)
-                if width <= 4 * LANES or cell.docs[first + j + k + ahead] != cell.docs[first + j + k]:
-                    fetch_row(doc_counts + cell.docs[first + j + k + ahead] * width, width)
+        for k in range(first + j + BATCH, first + j + BATCH + GROUP * fetch):
+            fetch_row(word_counts + cell.words[k] * width, width)
+            if width <= 4 * LANES or cell.docs[k] != cell.docs[k - BATCH]:
+                fetch_row(doc_counts + cell.docs[k] * width, width)
         weigh_group(&tokens[j], self.beta, width, cell.scratch, running + j * width, &sums[j])
     for j in range(n_groups * GROUP):
         prefix = vprefix_sum(sums[j])
+        # Each lane's limit: the target, less the lanes before it
         sums[j] += vlast(prefix) * vsplat(uniforms[j]) - vlast(prefix) - prefix
     for group in range(n_groups):
         j = group * GROUP

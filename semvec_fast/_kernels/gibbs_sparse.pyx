@@ -9,7 +9,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
-from semvec_fast._kernels.gibbs cimport Cell, Sampler, draw_uniforms, inlined, vfirst, vgather_masked, viequal, vlast
+from semvec_fast._kernels.gibbs cimport (
+    Cell, Sampler, draw_uniforms, inlined, vfirst, vgather_masked, viequal, vlast,
+)
 from semvec_fast._kernels.simd cimport (
     LANES, count_bits, prefetch, vf, vfrom_int, vi, viload, visplat, vistore, vless, vless_bits,
     vload, vprefix_sum, vsplat, vstore, vsum, vzero,
@@ -45,7 +47,7 @@ cdef struct Word:
     float* running  # lane-wise running sums over that list
     Py_ssize_t n_vectors
     Py_ssize_t place  # the entry that was drawn, or 0 for the prior
-    float uniform
+    float rest  # for the prior: how far into its mass the target lies
 
 
 cdef class SparseSampler(Sampler):
@@ -56,7 +58,7 @@ cdef class SparseSampler(Sampler):
     cdef Packing packing
 
     def __init__(self, grid, n_topics, doc_rows, lists, word_starts, word_sizes, word_entries):
-        """A document's row is where its list starts, in vectors. Words have (topic, count) pairs."""
+        """A document's row is its list's start, in vectors. A word has (topic, count) pairs."""
         super().__init__(grid, n_topics)
         self.first_docs, self.doc_rows, self.lists = grid.first_docs, doc_rows, lists
         self.word_starts, self.word_sizes, self.word_entries = word_starts, word_sizes, word_entries
@@ -100,12 +102,12 @@ cdef class SparseSampler(Sampler):
     cdef void finish_blocks(
         self, Py_ssize_t doc_block, Py_ssize_t word_block, int32_t* totals
     ) noexcept nogil:
-        """Leaves the lists as counting afresh would, so that the tokens' topics are all the state."""
-        cdef Py_ssize_t doc, row, i
+        """Leaves the lists as counting afresh would, so that tokens' topics are all the state."""
+        cdef Py_ssize_t doc, row, i, n = self.words_per_block
         cdef const int32_t* pairs
         for doc in range(self.first_docs[doc_block], self.first_docs[doc_block + 1]):
             close_gaps(self.list_of(self.doc_rows[doc]), self.packing)
-        for row in range(word_block * self.words_per_block, (word_block + 1) * self.words_per_block):
+        for row in range(word_block * n, (word_block + 1) * n):
             pairs = self.pairs_of(row)
             for i in range(self.word_sizes[row]):
                 totals[pairs[2 * i]] += pairs[2 * i + 1]
@@ -136,6 +138,7 @@ cdef class SparseSampler(Sampler):
         topics.inverse, topics.prior = cell.scratch, cell.scratch + width
         while stop < cell.size:
             word = &words[n]
+            # f, counts, and two rows each for seen and running; 16 keeps words off one cache set
             word.f = cell.scratch + (2 + 6 * n) * (width + 16)
             word.counts, word.seen = <int32_t*>word.f + width, <int32_t*>word.f + 2 * width
             word.running = word.f + 4 * width
@@ -156,7 +159,7 @@ cdef class SparseSampler(Sampler):
     ) noexcept nogil:
         """Brings all that depends on n(k) up to date."""
         cdef Py_ssize_t j, k, v
-        cdef vf inverse, alpha, sums = vzero()
+        cdef vf inverse, alpha, weights, sums = vzero()
         for v in range(self.width // LANES):
             k = v * LANES
             alpha = vload(&self.alpha[k])
@@ -171,14 +174,14 @@ cdef class SparseSampler(Sampler):
             sums = vzero()
             for v in range(self.width // LANES):
                 k = v * LANES
-                alpha = vfrom_int(viload(words[j].counts + k)) + vsplat(topics.beta)
-                vstore(words[j].f + k, alpha * vload(topics.inverse + k))
-                sums += alpha * vload(topics.prior + k)
+                weights = vfrom_int(viload(words[j].counts + k)) + vsplat(topics.beta)
+                vstore(words[j].f + k, weights * vload(topics.inverse + k))
+                sums += weights * vload(topics.prior + k)
             words[j].mass = vsum(sums)
 
     cdef inline Py_ssize_t draw_from_prior(self, Word* word) noexcept nogil:
         cdef Py_ssize_t v, k = 0
-        cdef float mass, rest = word.uniform
+        cdef float mass, rest = word.rest
         cdef vf sums
         while True:
             sums = vzero()
@@ -244,7 +247,7 @@ cdef inline inlined sample_batch(
     draw_uniforms(&cell.random, uniforms, n + 1)
     for j in range(n):
         take_token(self, cell, topics, &words[j])
-    if n == 1 and self.batch == 1:
+    if n == 1 and self.batch == 1:  # a serial grid
         cell.totals[cell.topics[words[0].token]] -= 1
         self.weigh_topics(cell.totals, topics, words, 1)
     for j in range(n):
@@ -268,7 +271,9 @@ cdef inline inlined sample_batch(
         cell.totals[cell.topics[words[0].token - 1]] += 1
 
 
-cdef inline inlined take_token(SparseSampler self, Cell* cell, Topics* topics, Word* word) noexcept nogil:
+cdef inline inlined take_token(
+    SparseSampler self, Cell* cell, Topics* topics, Word* word
+) noexcept nogil:
     cdef Py_ssize_t i = word.token
     cdef const int32_t* coming
     if cell.words[i] != word.row:
@@ -296,7 +301,7 @@ cdef inline void add(Topics* topics, Word* word, Py_ssize_t k) noexcept nogil:
     word.seen[word.n_seen] = k
     word.n_seen += word.counts[k] == 0
     change(topics, word, k, 1)
-    if word.n_seen == 2 * topics.width:
+    if word.n_seen == 2 * topics.width:  # full
         for topic in range(topics.width):
             word.seen[topic] = topic
         word.n_seen = topics.width
@@ -327,13 +332,12 @@ cdef inline inlined weigh_list(Word* word, int32_t old, Packing packing) noexcep
 
 
 cdef inline inlined draw_from_list(Word* word, float uniform, Packing packing) noexcept nogil:
-    """Sets `place`, and for a draw from the prior, how far into its mass the target lies."""
     cdef vf sums = vload(word.running + (word.n_vectors - 1) * LANES)
     cdef vf prefix = vprefix_sum(sums)
     cdef vf target = (vlast(prefix) + vsplat(word.mass)) * vsplat(uniform)
     cdef Py_ssize_t place = find(word.running, word.n_vectors, sums, prefix, target)
     word.place = place if place <= length(word.entries, packing) else 0
-    word.uniform = vfirst(target - vlast(prefix))
+    word.rest = vfirst(target - vlast(prefix))
 
 
 cdef inline void end_sums(float* running, Py_ssize_t n_vectors) noexcept nogil:

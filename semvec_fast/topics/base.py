@@ -9,15 +9,22 @@ import numpy as np
 from scipy import sparse
 
 from semvec_fast._core.arrays import padded_copy
-from semvec_fast._core.checks import check_choice, check_int, check_real, import_optional
+from semvec_fast._core.checks import (
+    check_choice,
+    check_int,
+    check_memory,
+    check_real,
+    import_optional,
+)
 from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import resolve_n_jobs
+from semvec_fast.counts._features import is_matrix, largest
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
-from semvec_fast.topics.documents import as_counts, corpus_of_counts, is_matrix
+from semvec_fast.topics.documents import as_counts, corpus_of_counts
 from semvec_fast.topics.inference import completion_log_likelihood, infer_topics
 
 _CELLS_AT_ONCE = 1 << 22
@@ -54,6 +61,7 @@ class TopicModel(Transformer):
     topic_word_: np.ndarray
     doc_topic_: np.ndarray
     topic_prevalence_: np.ndarray
+    log_likelihood_trace_: np.ndarray
 
     @cached_property
     def topic_names_(self) -> list[str]:
@@ -74,7 +82,7 @@ class TopicModel(Transformer):
         k, relevance = check_int("k", k, 0), check_real("relevance", relevance, 0, 1)
         # λ log p(w|t) + (1 - λ) log(p(w|t) / p(w)) ranks like p(w|t) / p(w)^(1 - λ).
         divisors = np.where(self.word_counts_, self.word_counts_ ** (1 - relevance), np.inf)
-        return np.array([_largest(row / divisors, k) for row in self.topic_word_])
+        return np.array([largest(row / divisors, k) for row in self.topic_word_])
 
     def top_words(
         self, k: int = 10, *, relevance: float = 1.0, words: Sequence[str] | None = None
@@ -96,13 +104,13 @@ class TopicModel(Transformer):
         k, n_topics = check_int("k", k, 0), len(self.alpha_)
         step = max(k, _CELLS_AT_ONCE // n_topics)
         numbers, shares = [], []
-        for start in range(0, len(self.doc_lengths_), step):
+        for start in range(0, len(self.doc_lengths_) or 1, step):
             rows = slice(start, start + step)
             part = np.multiply(self._doc_topic_rows(rows).T, self.doc_lengths_[rows] > 0, order="C")
-            best = np.array([_largest(topic, k) for topic in part])
+            best = np.array([largest(topic, k) for topic in part])
             numbers.append(best + start)
             shares.append(np.take_along_axis(part, best, axis=1))
-        best = np.array([_largest(topic, k) for topic in np.hstack(shares)])
+        best = np.array([largest(topic, k) for topic in np.hstack(shares)])
         return np.take_along_axis(np.hstack(numbers), best, axis=1)
 
     def transform(self, X: Any, *, method: str = "infer") -> Any:
@@ -150,18 +158,24 @@ class TopicModel(Transformer):
             corpus = self._new_text(X)
         return coherence(corpus, self.top_words(k), measure, n_jobs=self.n_jobs, **options)
 
-    def to_lexicon(self, k: int | None = None, *, words: Sequence[str] | None = None) -> Any:
-        """A `TopicLexicon` of p(topic|word), for all words or for each topic's `k` top words."""
+    def to_lexicon(
+        self, k: int | None = None, *, words: Sequence[str] | None = None, **options: Any
+    ) -> Any:
+        """A `TopicLexicon` of p(topic|word), for all words or for each topic's `k` top words.
+
+        `options` go to the lexicon, which learns its idf when it is fitted.
+        """
         from semvec_fast.topics.lexicon import TopicLexicon
 
-        ranked = self.top_word_indices(len(self._labels(words)) if k is None else k)
         labels = np.array(self._labels(words), dtype=object)
-        return TopicLexicon(
-            {
-                name: dict(zip(labels[row], self.word_topic_[row, topic].tolist(), strict=True))
-                for topic, (name, row) in enumerate(zip(self.topic_names_, ranked, strict=True))
-            }
-        )
+        k = len(labels) if k is None else min(check_int("k", k), len(labels))
+        check_memory(100.0 * k * len(self.alpha_), "the lexicon", "give k, the words per topic")
+        ranked = self.top_word_indices(k)
+        topics = {
+            name: dict(zip(labels[row], self.word_topic_[row, topic].tolist(), strict=True))
+            for topic, (name, row) in enumerate(zip(self.topic_names_, ranked, strict=True))
+        }
+        return TopicLexicon(topics, **{"tokenizer": self.tokenizer} | options)
 
     def to_pyldavis(self, *, words: Sequence[str] | None = None, **options: Any) -> Any:
         """pyLDAvis' prepared data, with our topic numbers. `options` go to `pyLDAvis.prepare`."""
@@ -176,9 +190,7 @@ class TopicModel(Transformer):
             **{"sort_topics": False, "start_index": 0, "n_jobs": 1} | options,
         )
 
-    def _repr_html_(self) -> str | None:
-        if not self.__sklearn_is_fitted__():
-            return None
+    def _repr_html_(self) -> str:
         from semvec_fast._report.notebook import topics_html
 
         return topics_html(self)
@@ -230,13 +242,6 @@ class TopicModel(Transformer):
         shares[~shares.any(axis=1)] = self.alpha_
         shares /= shares.sum(axis=1, keepdims=True)
         return shares
-
-
-def _largest(values: np.ndarray, k: int) -> np.ndarray:
-    """The positions of the `k` largest values, largest first; ties go by position."""
-    cut = np.partition(values, -k)[-k] if 0 < k < len(values) else -np.inf
-    candidates = np.flatnonzero(values >= cut)
-    return candidates[np.argsort(-values[candidates], kind="stable")[:k]]
 
 
 def _normalised(rows: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The training input of a topic model: text or a count matrix, and the words that are kept."""
 
 from dataclasses import dataclass
-from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 
 from semvec_fast._core.checks import INT32_MAX, check_bool, check_memory
 from semvec_fast._core.matrices import as_csr, build_csr, csr_parts
+from semvec_fast.counts._features import is_matrix
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus
 from semvec_fast.text.tokenizer import Tokenizer
@@ -61,17 +61,6 @@ def training_text(
             raise ValueError("X has only function words and numbers; pass prune=False to keep them")
     words, removed_words = ([corpus.words[i] for i in ids] for ids in (kept.tolist(), removed))
     return TrainingText(corpus, words, corpus.word_counts[kept], removed_words, from_matrix)
-
-
-def is_matrix(X: Any) -> bool:
-    if isinstance(X, list | tuple):
-        row = X[0] if X else None
-        return isinstance(row, list | tuple | np.ndarray) and isinstance(
-            next(iter(row), ""), Number
-        )
-    if len(getattr(X, "shape", ())) != 2:
-        return False
-    return sparse.issparse(X) or np.asarray(X[:1]).dtype.kind in "biufc"
 
 
 def as_counts(X: Any) -> sparse.csr_matrix:

@@ -44,8 +44,8 @@ class GibbsChain:
         workers: Workers = ONE_THREAD,
     ) -> None:
         index = {word: number for number, word in enumerate(words)}
-        word_map = np.array([index.get(word, -1) for word in corpus.words] or [-1], np.int32)
-        n_tokens = int(corpus.word_counts @ (word_map[: len(corpus.words)] >= 0))
+        word_map = np.array([index.get(word, -1) for word in corpus.words], np.int32)
+        n_tokens = int(corpus.word_counts @ (word_map >= 0))
         if use_sparse is None:
             use_sparse = _sparse_is_faster(corpus, n_tokens, n_topics)
         _check_size(len(corpus), len(words), n_tokens, n_topics, use_sparse)
@@ -56,6 +56,7 @@ class GibbsChain:
 
         grid = self._grid = TokenGrid(corpus, word_map, len(words), use_sparse, serial)
         self.doc_lengths = grid.lengths
+        self.length_counts = np.unique(grid.lengths, return_counts=True)
         self._counts = (SparseCounts if use_sparse else DenseCounts)(grid, n_topics)
         if topics is None:
             topics = np.random.default_rng(seed).integers(n_topics, size=n_tokens, dtype=np.uint16)
@@ -134,7 +135,9 @@ class GibbsChain:
 
         def visit(stop: int) -> None:
             scratch = aligned_zeros((self._counts.scratch_size,))
-            sampler.visit(progress, stop, totals, new_totals, scratch, sample, self._seed, self.n_sweeps)
+            sampler.visit(
+                progress, stop, totals, new_totals, scratch, sample, self._seed, self.n_sweeps
+            )
 
         for first in range(0, n * n, n_cells):
             progress[n, 0] = first

@@ -52,7 +52,9 @@ class SparseCounts:
         room[self._grid.word_rows] = np.minimum(word_totals, self._n_topics) + 1
         starts = running_total(room)
         lists = starts, np.zeros(len(room), np.int32), np.zeros((starts[-1], 2), np.int32)
-        self.sampler = gibbs_sparse.SparseSampler(self._grid, self._n_topics, self.doc_rows, self._lists, *lists)
+        self.sampler = gibbs_sparse.SparseSampler(
+            self._grid, self._n_topics, self.doc_rows, self._lists, *lists
+        )
         return lists
 
 

@@ -1,5 +1,6 @@
 """A stretch of a Gibbs chain: its sweeps, changes of the priors and averaged samples."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -35,11 +36,12 @@ class GibbsRun:
         n_samples: int,
         optimize_priors: bool,
         workers: Workers,
+        make_chain: Callable[..., GibbsChain],
     ) -> None:
         self._alpha, self._beta = start["alpha_"], start["beta_"]
         self._trace = [row for row in start["log_likelihood_trace_"] if row[0] % INTERVAL == 0]
         self._optimize_priors, self._workers = optimize_priors, workers
-        self._chain = GibbsChain(
+        self._chain = make_chain(
             corpus,
             start["words_"],
             len(self._alpha),
@@ -91,7 +93,7 @@ class GibbsRun:
 
     def _assess(self, optimize: bool) -> None:
         chain = self._chain
-        summary = CountSummary(*chain.histograms(self._workers), chain.doc_lengths, chain.n_words)
+        summary = CountSummary(*chain.histograms(self._workers), chain.length_counts, chain.n_words)
         if optimize:
             self._alpha = summary.improve_alpha(self._alpha)
             self._beta = summary.improve_beta(self._beta)

@@ -12,15 +12,15 @@ from semvec_fast._core.checks import check_bool, check_int, check_memory, check_
 from semvec_fast._core.progress import Callback, Progress, Step
 from semvec_fast._core.schema import Array, Sparse, Words
 from semvec_fast._core.threads import Workers, resolve_n_jobs
+from semvec_fast.counts._features import is_matrix
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.topics.base import TopicModel
-from semvec_fast.topics.documents import corpus_of_counts, is_matrix, training_text
+from semvec_fast.topics.documents import corpus_of_counts, training_text
+from semvec_fast.topics.gibbs_chain import GibbsChain
 from semvec_fast.topics.gibbs_run import GibbsRun
-from semvec_fast.topics.priors import MAX_PRIOR, MIN_PRIOR
-from semvec_fast.topics.seeding import check_seed_words, seed_counts
-
-MAX_TOPICS = 2**16 - 1
+from semvec_fast.topics.priors import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR, checked_alpha
+from semvec_fast.topics.seeding import check_seed_words, seed_counts, seeded_start
 
 
 class LDA(TopicModel):
@@ -58,7 +58,6 @@ class LDA(TopicModel):
     }
     beta_: float
     n_iter_: int
-    log_likelihood_trace_: np.ndarray
     token_topics_: np.ndarray
     _mean_doc_counts: sparse.csr_matrix
     _mean_word_counts: sparse.csr_matrix
@@ -123,7 +122,7 @@ class LDA(TopicModel):
         return self
 
     def document_tokens(self, corpus: Corpus, number: int) -> list[tuple[str, int | None]]:
-        """Each token of a document of the training corpus with its topic; None if it was removed."""
+        """Each token of a training document with its topic, or with None if it was removed."""
         self._check_fitted()
         number = check_int("number", number, 0, len(self.doc_lengths_) - 1)
         topics = self.token_topics_[slice(*self.token_offsets_[number : number + 2])].tolist()
@@ -160,7 +159,7 @@ class LDA(TopicModel):
 
     @cached_property
     def topic_names_(self) -> list[str]:
-        """The names in `seed_words`, then topic2, topic3 and so on."""
+        """The names in `seed_words`, then the other topics' numbers, as in topic7."""
         return self._seed_names + super().topic_names_[len(self._seed_names) :]
 
     @cached_property
@@ -199,13 +198,13 @@ class LDA(TopicModel):
         check_int("n_samples", self.n_samples)
         resolve_n_jobs(self.n_jobs)
 
-    def _fit(self, X: Any) -> Corpus:
+    def _fit(self, X: Any, make_chain: Any = GibbsChain) -> Corpus:
         n_topics = check_int("n_topics", self.n_topics, 1, MAX_TOPICS)
         n_iter = check_int("n_iter", self.n_iter)
         seeds = check_seed_words(self.seed_words, n_topics)
         self._check_training_options()
-        start = {
-            "alpha_": _checked_alpha(self.alpha, n_topics),
+        start: dict[str, Any] = {
+            "alpha_": checked_alpha(self.alpha, n_topics),
             "beta_": check_real("beta", self.beta, MIN_PRIOR, MAX_PRIOR),
             "n_iter_": 0,
             "log_likelihood_trace_": np.empty((0, 2)),
@@ -220,14 +219,20 @@ class LDA(TopicModel):
             "use fewer topics, or drop rare words with Corpus.filter",
         )
         start["_seed_counts"] = seed_counts(seeds, text, n_topics)
+        if seeds:
+            start["token_topics_"] = seeded_start(text, start["_seed_counts"], start["_seed"])
         start["_fingerprint"] = text.corpus.fingerprint()
-        self._train(text.corpus, start | text.fields(), n_iter)
+        self._train(text.corpus, start | text.fields(), n_iter, make_chain)
         return text.corpus
 
-    def _train(self, corpus: Corpus, start: dict[str, Any], n_iter: int) -> None:
+    def _train(
+        self, corpus: Corpus, start: dict[str, Any], n_iter: int, make_chain: Any = GibbsChain
+    ) -> None:
         """Continues from the fields in `start`. The model changes only once all has gone well."""
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            run = GibbsRun(corpus, start, n_iter, self.n_samples, self.optimize_priors, workers)
+            run = GibbsRun(
+                corpus, start, n_iter, self.n_samples, self.optimize_priors, workers, make_chain
+            )
             with Progress("LDA", n_iter, "sweeps", self.progress) as bar:
                 for number in range(1, n_iter + 1):
                     metrics = run.sweep()
@@ -240,20 +245,12 @@ class LDA(TopicModel):
         check_real("beta_", values["beta_"], MIN_PRIOR, MAX_PRIOR)
         check_int("_seed", values["_seed"], 0, 2**63 - 1)
         check_int("n_iter_", values["n_iter_"])
+        checked_alpha(values["alpha_"], check_int("n_topics", len(values["alpha_"]), 1, MAX_TOPICS))
+        if len(values["_seed_names"]) > len(values["alpha_"]):
+            raise ValueError("there are more names than topics")
         for name in ("_mean_doc_counts", "_mean_word_counts"):
             if values[name].dtype != np.float32 or (values[name].data < 0).any():
                 raise ValueError(f"{name} does not hold counts")
         if len(values["token_topics_"]) != values["doc_lengths_"].sum():
             raise ValueError("token_topics_ does not fit doc_lengths_")
         super()._restore(values)
-
-
-def _checked_alpha(alpha: Any, n_topics: int) -> np.ndarray:
-    if alpha is None:
-        alpha = min(0.5, 5 / n_topics)
-    values = list(alpha) if np.ndim(alpha) == 1 else [alpha] * n_topics
-    if len(values) != n_topics:
-        raise ValueError(
-            f"alpha has {len(values)} values; give one, or one for each of {n_topics} topics"
-        )
-    return np.array([check_real("alpha", value, MIN_PRIOR, MAX_PRIOR) for value in values])

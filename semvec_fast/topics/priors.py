@@ -1,14 +1,16 @@
 """LDA's joint likelihood and the priors that maximise it, from histograms of the counts."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import digamma, gammaln
 
+from semvec_fast._core.checks import check_real
 from semvec_fast._kernels import gibbs
 
+MAX_TOPICS = 2**16 - 1
 MIN_PRIOR, MAX_PRIOR = 1e-6, 1e4
 _TALLIED = 32  # larger counts are few, and are listed one by one
 _STEPS = 5
@@ -51,7 +53,7 @@ class CountSummary:
     """What the likelihood of one state of a chain depends on, besides the priors."""
 
     def __init__(
-        self, docs: CountHistogram, words: CountHistogram, doc_lengths: np.ndarray, n_words: int
+        self, docs: CountHistogram, words: CountHistogram, length_counts: Any, n_words: int
     ) -> None:
         self._n_words, self._n_topics = n_words, docs.small.shape[1]
         self._doc_entries = docs.entries()
@@ -59,7 +61,7 @@ class CountSummary:
         self._totals = np.bincount(topics, counts * repeats, self._n_topics)
         distinct, position = np.unique(counts, return_inverse=True)
         self._word_entries = distinct, np.bincount(position, repeats)
-        self._lengths = np.unique(doc_lengths, return_counts=True)
+        self._lengths = length_counts  # the documents' distinct lengths, and how many have each
 
     def log_likelihood(self, alpha: np.ndarray, beta: float) -> float:
         """log p(words, topics) per token."""
@@ -95,3 +97,15 @@ def _log_rising(prior: np.ndarray | float, counts: np.ndarray, repeats: np.ndarr
 def _slopes(prior: np.ndarray | float, counts: np.ndarray, repeats: np.ndarray | int) -> np.ndarray:
     """The terms of `_log_rising`'s derivative."""
     return repeats * (digamma(prior + counts) - digamma(prior))
+
+
+def checked_alpha(alpha: Any, n_topics: int) -> np.ndarray:
+    """One value for each topic, from the option `alpha`."""
+    if alpha is None:
+        alpha = min(0.5, 5 / n_topics)
+    values = list(alpha) if np.ndim(alpha) == 1 else [alpha] * n_topics
+    if len(values) != n_topics:
+        raise ValueError(
+            f"alpha has {len(values)} values; give one, or one for each of {n_topics} topics"
+        )
+    return np.array([check_real("alpha", value, MIN_PRIOR, MAX_PRIOR) for value in values])

@@ -1,4 +1,4 @@
-"""Finds the words that would only blur topics: function words, numbers, rare and ubiquitous words."""
+"""The words that would only blur topics: function words, numbers, rare and ubiquitous words."""
 
 import re
 from functools import cache
@@ -35,7 +35,7 @@ def uninformative_words(corpus: Corpus) -> np.ndarray:
 def _listed_function_words(corpus: Corpus) -> np.ndarray:
     """The function words of each language that the corpus is written in, and of no other.
 
-    A language counts if its words, less those already taken and its two most frequent, make up 1%
+    A language counts if its words, less those already taken and its four most frequent, make up 1%
     of the tokens. So English keeps "war" and "die", which are function words in German.
     """
     tokenize = corpus.preparation.tokenizer if corpus.preparation else Tokenizer()
@@ -46,7 +46,7 @@ def _listed_function_words(corpus: Corpus) -> np.ndarray:
     taken = np.zeros(len(corpus.words), bool)
 
     def evidence(ids: list[int]) -> int:
-        return int(np.sort(corpus.word_counts[ids][~taken[ids]])[:-2].sum())
+        return int(np.sort(corpus.word_counts[ids][~taken[ids]])[:-4].sum())
 
     while evidence(best := max(languages, key=evidence)) >= 0.01 * corpus.n_tokens:
         taken[best] = True

@@ -9,8 +9,6 @@ from scipy import sparse
 
 from semvec_fast.topics.documents import TrainingText
 
-_EXTRA_COUNTS_PER_TOKEN = 1
-
 
 def check_seed_words(seed_words: Any, n_topics: int) -> dict[str, list[str]]:
     if seed_words is None:
@@ -30,7 +28,7 @@ def check_seed_words(seed_words: Any, n_topics: int) -> dict[str, list[str]]:
 def seed_counts(
     seeds: dict[str, list[str]], text: TrainingText, n_topics: int
 ) -> sparse.csr_matrix:
-    """Words × topics. Topic i belongs to the i-th name."""
+    """Words × topics. Topic i has the i-th name, and a seed word counts as often as it occurs."""
     index = {word: number for number, word in enumerate(text.words)}
     prepare = text.corpus.preparation
     counts = sparse.dok_matrix((len(index), n_topics), dtype=np.int64)
@@ -42,8 +40,20 @@ def seed_counts(
                 cause = "was pruned; pass prune=False" if removed else "is not in X; correct it"
                 raise ValueError(f"seed_words[{name!r}]: {entry!r} {cause} or leave it out")
             for word in known:
-                counts[word, topic] = _EXTRA_COUNTS_PER_TOKEN * text.word_counts[word]
+                counts[word, topic] = text.word_counts[word]
     return counts.tocsr()
+
+
+def seeded_start(text: TrainingText, counts: sparse.csr_matrix, seed: int) -> np.ndarray:
+    """Random topics for the tokens, but half of a document's go to the topic of its seed words."""
+    corpus, rng = text.corpus.with_vocabulary(text.words), np.random.default_rng(seed)
+    votes = corpus.count_matrix() @ counts.sign()
+    lengths = np.diff(corpus.offsets)
+    favourites = np.repeat(votes.argmax(axis=1).A1.astype(np.uint16), lengths)
+    follows = np.repeat(votes.getnnz(axis=1) > 0, lengths)
+    follows &= rng.integers(2, size=corpus.n_tokens, dtype=bool)
+    topics = rng.integers(counts.shape[1], size=corpus.n_tokens, dtype=np.uint16)
+    return np.where(follows, favourites, topics)
 
 
 def _is_seed(item: tuple[Any, Any]) -> bool:

@@ -17,8 +17,7 @@ from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.topics.base import TopicModel
 from semvec_fast.topics.documents import as_counts, training_text
-from semvec_fast.topics.lda import MAX_TOPICS, _checked_alpha
-from semvec_fast.topics.priors import MAX_PRIOR, MIN_PRIOR
+from semvec_fast.topics.priors import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR, checked_alpha
 from semvec_fast.topics.pruning import uninformative_words
 from semvec_fast.topics.variational_run import VariationalRun
 
@@ -152,7 +151,7 @@ class VariationalLDA(TopicModel):
     def _start(self, X: Any, streaming: bool) -> tuple[sparse.csr_matrix, Fields]:
         n_topics = check_int("n_topics", self.n_topics, 1, MAX_TOPICS)
         fields = {
-            "alpha_": _checked_alpha(self.alpha, n_topics),
+            "alpha_": checked_alpha(self.alpha, n_topics),
             "beta_": check_real("beta", self.beta, MIN_PRIOR, MAX_PRIOR),
             "n_steps_": 0,
             "n_documents_": 0,
