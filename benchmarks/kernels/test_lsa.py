@@ -21,7 +21,7 @@ def matrix(zipf_tokens):
 def test_gram_product(benchmark, matrix, compiled):
     block, out = BLOCKS[:2, : matrix.shape[1]].copy()
     if compiled:
-        benchmark(products.sparse_gram(matrix, ONE), block, out)
+        benchmark(products.sparse_gram(matrix, np.float32, ONE), block, out)
     else:
         benchmark(twin.gram_product, matrix, block)
 

@@ -8,7 +8,7 @@ from scipy import sparse
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, timed
 
-SIZES = (100, 300)
+SOLVERS = {100: ("semvec_fast", "arpack", "randomized"), 300: ("semvec_fast", "arpack")}
 DESCRIPTIONS = {
     "tfidf": "tf-idf of `english.txt`, min df 5",
     "ppmi": "PPMI of `english.txt`, window 5, min count 5",
@@ -29,7 +29,7 @@ def load_matrix(data: Data, name: str):
 
 def true_values(data: Data, name: str) -> np.ndarray:
     def write(path):
-        model = sv.LSA(max(SIZES), tol=1e-4, random_state=1).fit(load_matrix(data, name))
+        model = sv.LSA(max(SOLVERS), tol=1e-4, random_state=1).fit(load_matrix(data, name))
         np.save(path, model.singular_values_)
 
     return np.load(data.cached(f"lsa-{name}-values.npy", write))
@@ -49,11 +49,8 @@ def solve(data: Data, name: str, solver: str, n_components: int):
 
 def svd(name: str, data: Data) -> Table:
     truth, rows = true_values(data, name), []
-    for size in SIZES:
-        results = {
-            solver: isolated(solve, data, name, solver, size)
-            for solver in ("semvec_fast", "arpack", "randomized")
-        }
+    for size, solvers in SOLVERS.items():
+        results = {solver: isolated(solve, data, name, solver, size) for solver in solvers}
         for solver, result in results.items():
             error = abs(result["values"] / truth[:size] - 1).max()
             ratio = result["seconds"] / results["semvec_fast"]["seconds"]
@@ -64,7 +61,8 @@ def svd(name: str, data: Data) -> Table:
         f"LSA of the {DESCRIPTIONS[name].partition(' of ')[0]} matrix",
         f"`fit_transform` on the {DESCRIPTIONS[name]}: {matrix.shape[0]:,} × {matrix.shape[1]:,} "
         f"with {matrix.nnz:,} float32 entries, two threads. The peers are `TruncatedSVD`'s "
-        "solvers, with ARPACK's tolerance loosened to ours. Errors are measured against "
+        "solvers, with ARPACK's tolerance loosened to ours. The randomized solver, whose time "
+        "grows with the components, is run only for 100. Errors are measured against "
         "`LSA(tol=1e-4)`.",
         ["scikit-learn"],
         ["Components", "Solver", "Seconds", "Time over ours", "Worst singular value", "Peak MB"],

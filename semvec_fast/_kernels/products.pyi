@@ -14,8 +14,22 @@ def combine(
     first_tile: int,
     last_tile: int,
 ) -> None: ...
+def pack_panel(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    ends: np.ndarray,
+    packed_rows: np.ndarray,
+    packed_values: np.ndarray,
+) -> None: ...
 def add_gram_product(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, block: np.ndarray, out: np.ndarray
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    block: np.ndarray,
+    image: np.ndarray,
+    out: np.ndarray,
 ) -> None: ...
 def sparse_product(
     offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray

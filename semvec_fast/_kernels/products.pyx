@@ -4,7 +4,7 @@ A block holds 16 vectors side by side, so that a row of floats is one cache line
 """
 
 from cython cimport floating
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from semvec_fast._kernels.simd cimport LANES, prefetch, vload, vsplat, vstore
@@ -13,7 +13,7 @@ from semvec_fast._kernels.simd cimport LANES, prefetch, vload, vsplat, vstore
 cdef enum:
     WIDTH = 16
     TILE = 64  # rows of a block that are worked on together
-    AHEAD = 24  # entries of a sparse matrix between a prefetch and its use
+    AHEAD = 16  # columns of a sparse matrix between a prefetch and its use
 
 BLOCK_WIDTH = WIDTH
 TILE_ROWS = TILE
@@ -119,30 +119,55 @@ def combine(
                 memcpy(&out[target, tile * TILE, 0], &scratch[target, 0, 0], tile_bytes)
 
 
-def add_gram_product(
+def pack_panel(
     const int64_t[::1] offsets,
     const int32_t[::1] columns,
     const floating[::1] values,
-    const floating[:, ::1] block,
-    floating[:, ::1] out,
+    int64_t[::1] ends,
+    uint16_t[::1] packed_rows,
+    floating[::1] packed_values,
 ):
-    """out += A'(A block) for the sparse rows A, which are read once."""
-    cdef int64_t row, entry, start, stop, ahead, coming
-    cdef const floating* source = &block[0, 0]
-    cdef floating* target = &out[0, 0]
-    cdef floating[WIDTH] total
+    """Sorts the entries of a few sparse rows by column. `ends` turns from the position at which
+    each column starts into that at which it ends."""
+    cdef int64_t row, entry, place
     with nogil:
         for row in range(offsets.shape[0] - 1):
-            start, stop = offsets[row], offsets[row + 1]
-            ahead = min(<int64_t>AHEAD, columns.shape[0] - stop)
+            for entry in range(offsets[row], offsets[row + 1]):
+                place = ends[columns[entry]]
+                ends[columns[entry]] = place + 1
+                packed_rows[place], packed_values[place] = <uint16_t>row, values[entry]
+
+
+def add_gram_product(
+    const int32_t[::1] columns,
+    const uint32_t[::1] offsets,
+    const uint16_t[::1] rows,
+    const floating[::1] values,
+    const floating[:, ::1] block,
+    floating[:, ::1] image,
+    floating[:, ::1] out,
+):
+    """out += A'(A block) for a panel A, whose column columns[i] has the entries from offsets[i].
+
+    `block` and `out` are read in order, and `image`, with a row for each of A's, stays in cache.
+    """
+    cdef int64_t i, entry, last = columns.shape[0] - 1
+    cdef floating* images = &image[0, 0]
+    cdef floating[WIDTH] total
+    with nogil:
+        memset(images, 0, image.shape[0] * sizeof(total))
+        for i in range(last + 1):
+            prefetch(&block[columns[min(i + AHEAD, last)], 0])
             clear(total)
-            for entry in range(start, stop):
-                coming = <int64_t>columns[entry + ahead] * WIDTH
-                prefetch(source + coming)
-                prefetch(target + coming)
-                add_scaled(total, values[entry], source + <int64_t>columns[entry] * WIDTH)
-            for entry in range(start, stop):
-                add_scaled(target + <int64_t>columns[entry] * WIDTH, values[entry], total)
+            add_scaled(total, <floating>1, &block[columns[i], 0])
+            for entry in range(<int64_t>offsets[i], <int64_t>offsets[i + 1]):
+                add_scaled(images + rows[entry] * WIDTH, values[entry], total)
+        for i in range(last + 1):
+            prefetch(&out[columns[min(i + AHEAD, last)], 0])
+            clear(total)
+            for entry in range(<int64_t>offsets[i], <int64_t>offsets[i + 1]):
+                add_scaled(total, values[entry], images + rows[entry] * WIDTH)
+            add_scaled(&out[columns[i], 0], <floating>1, total)
 
 
 def sparse_product(

@@ -13,12 +13,13 @@ from semvec_fast._core.matrices import csr_parts
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import products
 from semvec_fast._kernels.products import BLOCK_WIDTH, TILE_ROWS
+from semvec_fast._kernels.rows import count_columns
 
 Operator = Callable[[np.ndarray, np.ndarray], None]  # reads one block and overwrites another
 
 MIN_TASK = 4_000_000  # multiply-adds that repay handing a task to a thread
 MAX_TASK = 500_000_000  # and that still let Ctrl-C through
-_STRIPS = 16
+PANEL_ROWS, PANEL_ENTRIES = 1 << 14, 1 << 22  # so many rows of a block stay in a core's cache
 
 
 def multiply(matrix: Any, dense: np.ndarray, workers: Workers) -> np.ndarray:
@@ -63,23 +64,27 @@ def sum_by_group(matrix: Any, groups: np.ndarray, n_groups: int, workers: Worker
     return sum(workers.stream(add, ranges), np.zeros(shape))
 
 
-def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
-    """x -> A'Ax. Each thread adds up its own rows' part, and then the parts are added."""
-    offsets, columns, values = csr_parts(matrix)
-    n_columns = matrix.shape[1]
-    work = len(values) * BLOCK_WIDTH
-    n_parts = max(1, min(workers.n_threads, work // MIN_TASK, len(values) // n_columns))
-    # Rows differ in cost along the matrix, so each thread takes strips from all over it.
-    per_round = n_parts * (_STRIPS if n_parts > 1 else 1)
-    n_rounds = work // (n_parts * MAX_TASK) + 1
-    strips = split_rows(offsets, len(values) // (per_round * n_rounds) + 1)
-    spare = aligned_zeros((n_parts - 1, n_columns, BLOCK_WIDTH), values.dtype)
+def sparse_gram(matrix: sparse.csr_matrix, dtype: Any, workers: Workers) -> Operator:
+    """x -> A'Ax. Each thread adds up the products of its own panels of rows."""
+    (n_rows, n_columns), n_entries = matrix.shape, matrix.nnz
+    n_parts = min(workers.n_threads, n_entries * BLOCK_WIDTH // MIN_TASK, n_entries // n_columns)
+    n_parts = max(n_parts, 1)
+    size = min(PANEL_ENTRIES, max(n_entries // (4 * n_parts), 4 * n_columns, PANEL_ROWS))
+    padding = -(-size // PANEL_ROWS) * np.arange(n_rows + 1)  # limits the rows as well
+    ranges = split_rows(matrix.indptr + padding, size)
+    panels = workers.map(partial(_panel, *csr_parts(matrix), n_columns, dtype), ranges)
+    panels.sort(key=lambda panel: -len(panel[-1]))
+    for first in range(n_parts, len(panels), 2 * n_parts):  # dealt back and forth, for even shares
+        panels[first : first + n_parts] = reversed(panels[first : first + n_parts])
+    per_round = n_parts * max(1, MAX_TASK // (size * BLOCK_WIDTH))
+    images = aligned_zeros((n_parts, max(b - a for a, b in ranges), BLOCK_WIDTH), dtype)
+    spare = aligned_zeros((n_parts - 1, n_columns, BLOCK_WIDTH), dtype)
 
     def apply(block: np.ndarray, out: np.ndarray) -> None:
-        def add_rows(first: int, number: int) -> None:
+        def add_panels(first: int, number: int) -> None:
             part = spare[number - 1] if number else out
-            for start, stop in strips[first + number : first + per_round : n_parts]:
-                products.add_gram_product(offsets[start : stop + 1], columns, values, block, part)
+            for panel in panels[first + number : first + per_round : n_parts]:
+                products.add_gram_product(*panel, block, images[number], part)
 
         def collect(bounds: tuple[int, int]) -> None:
             rows = slice(*bounds)
@@ -88,11 +93,34 @@ def sparse_gram(matrix: sparse.csr_matrix, workers: Workers) -> Operator:
                 part[rows] = 0
 
         out[:] = 0
-        for first in range(0, len(strips), per_round):
-            workers.map(partial(add_rows, first), range(n_parts))
+        for first in range(0, len(panels), per_round):
+            workers.map(partial(add_panels, first), range(n_parts))
         workers.map(collect, _even_ranges(n_columns, n_parts))
 
     return apply
+
+
+def _panel(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    n_columns: int,
+    dtype: Any,
+    rows: tuple[int, int],
+) -> tuple[np.ndarray, ...]:
+    """Some rows by column: the columns in use, their offsets, and each entry's row and value."""
+    bounds = offsets[rows[0] : rows[1] + 1]
+    entries = slice(bounds[0], bounds[-1])
+    columns, values = columns[entries], values[entries].astype(dtype, copy=False)
+    places = np.zeros(n_columns + 1, np.int64)
+    count_columns(columns, places[1:])
+    used = np.flatnonzero(places[1:] > 0).astype(np.int32)
+    starts = np.zeros(len(used) + 1, np.uint32)
+    np.cumsum(places[1:][used], out=starts[1:])
+    places[used] = starts[:-1]
+    packed = np.empty(len(values), np.uint16), np.empty_like(values)
+    products.pack_panel(bounds - bounds[0], columns, values, places, *packed)
+    return used, starts, *packed
 
 
 def dense_gram(matrix: np.ndarray, explicit: bool) -> Operator:

@@ -55,7 +55,7 @@ def truncated_svd(
 def as_matrix(X: Any, name: str = "X") -> Any:
     """A checked CSR matrix or array of float32, if it was that, or else of float64."""
     X = as_csr(X, name) if sparse.issparse(X) else as_dense(X, name)
-    return _as_type(X, np.float32 if X.dtype == np.float32 else np.float64)
+    return X if X.dtype in (np.float32, np.float64) else X.astype(np.float64)
 
 
 def column_means(matrix: Any, workers: Workers) -> np.ndarray:
@@ -205,12 +205,12 @@ class _Solver:
         return int(repeated.argmax()) + BLOCK_WIDTH if repeated.any() else clear
 
     def _operator(self, dtype: Any, first_round: bool) -> Operator:
-        tall, means = _as_type(self._tall, dtype), self._means
+        tall, means = self._tall, self._means
         if sparse.issparse(tall):
-            gram = sparse_gram(tall, self._workers)
+            gram = sparse_gram(tall, dtype, self._workers)
         else:
             few_columns = tall.shape[1] <= 4 * basis_size(self._count)
-            gram = dense_gram(tall, explicit=first_round and few_columns)
+            gram = dense_gram(tall.astype(dtype, copy=False), explicit=first_round and few_columns)
         if means is None:
             return gram
         if self._transposed:
@@ -269,11 +269,6 @@ def _column_sizes(matrix: sparse.csr_matrix) -> np.ndarray:
     sizes = np.zeros(matrix.shape[1], np.int64)
     count_columns(csr_parts(matrix)[1], sizes)
     return sizes
-
-
-def _as_type(matrix: Any, dtype: Any) -> Any:
-    entries = matrix.data if sparse.issparse(matrix) else matrix
-    return _with_entries(matrix, entries.astype(dtype, copy=False))
 
 
 def _with_entries(matrix: Any, entries: np.ndarray) -> Any:

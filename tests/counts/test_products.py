@@ -15,6 +15,7 @@ pytestmark = [pytest.mark.simd, pytest.mark.parametrize("dtype", [np.float32, np
 def workers(request, monkeypatch):
     monkeypatch.setattr(products, "MIN_TASK", 400)
     monkeypatch.setattr(products, "MAX_TASK", 2000)
+    monkeypatch.setattr(products, "PANEL_ROWS", 7)
     with Workers(request.param) as workers:
         yield workers
 
@@ -37,7 +38,7 @@ def test_sparse_product(dtype, workers, width):
 
 def test_gram_product(dtype, workers):
     matrix, block = sparse_integers(dtype), integers(dtype, 21, 16)
-    gram, out = products.sparse_gram(matrix, workers), np.empty_like(block)
+    gram, out = products.sparse_gram(matrix, dtype, workers), np.empty_like(block)
     for _ in range(2):
         gram(block, out)
         np.testing.assert_array_equal(out, twin.gram_product(matrix, block))
