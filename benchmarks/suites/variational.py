@@ -11,7 +11,7 @@ from semvec_fast._core.arrays import padded_copy
 from semvec_fast.topics.inference import completion_log_likelihood
 from semvec_fast.topics.variational_run import TOLERANCE
 
-PASSES, BATCH, BETA, OFFSET, DECAY = 3, 512, 0.01, 10, 0.7
+PASSES, BATCH, BETA, OFFSET, DECAY = 2, 512, 0.01, 10, 0.7
 
 
 def split_counts(data: Data):
