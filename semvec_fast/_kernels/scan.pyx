@@ -162,22 +162,37 @@ cdef bint _is_abbreviation(const uint8_t* text, int64_t end) noexcept nogil:
 
 def drop_short(Alphabet alphabet not None, Spans tokens not None, int64_t min_length):
     """Drops tokens of fewer characters, except Han ideographs."""
-    cdef uint8_t[::1] wanted = np.zeros(tokens.n_spans + 64, np.uint8)
-    cdef int64_t i, at, start, end, _
+    cdef uint8_t[::1] flags = np.zeros(tokens.n_spans + 64, np.uint8)
+    cdef uint8_t* wanted = &flags[0]
     cdef const uint8_t* text = tokens.text
+    cdef const int64_t* starts = tokens.starts
+    cdef const int64_t* ends = tokens.ends
+    cdef int64_t i, at, _, n = tokens.n_spans
+    cdef bint is_ascii
     with nogil:
-        for i in range(tokens.n_spans):
-            start, end = tokens.starts[i], tokens.ends[i]
-            at = start + width(text[start])
-            if text[start] >= 0xE3 and at == end:
-                wanted[i] = has(entry_at(alphabet, text + start), HAN)
+        is_ascii = _is_ascii(tokens)
+        for i in range(n):
+            wanted[i] = ends[i] - starts[i] >= min_length
+        for i in range(0 if is_ascii else n):
+            at = starts[i] + width(text[starts[i]])
+            if text[starts[i]] >= 0xE3 and at == ends[i]:
+                wanted[i] = has(entry_at(alphabet, text + starts[i]), HAN)
                 continue
             for _ in range(2, min_length):
-                if at >= end:
+                if at >= ends[i]:
                     break
                 at += width(text[at])
-            wanted[i] = at < end
-        _keep(tokens, &wanted[0])
+            wanted[i] = at < ends[i]
+        _keep(tokens, wanted)
+
+
+cdef bint _is_ascii(Spans spans) noexcept nogil:
+    cdef int64_t block
+    spans.pad()
+    for block in range(0, spans.n_bytes, 64):
+        if bytes_between(spans.text + block, 0x80, 0xFF):
+            return False
+    return True
 
 
 cdef void _keep(Spans tokens, const uint8_t* wanted) noexcept nogil:

@@ -129,10 +129,12 @@ cdef class Spans:
         return valid
 
 
-def take_strings(iterator, int64_t size):
+def take_strings(iterator, int64_t size, decode=None):
     """Items up to about `size` characters, or up to and including one that is not a string."""
     taken = []
     for item in iterator:
+        if decode is not None and isinstance(item, bytes):
+            item = decode(item)
         taken.append(item)
         if not isinstance(item, str):
             break

@@ -46,16 +46,17 @@ def check_documents(X: Any) -> None:
 
 
 def text_batches(
-    X: Any, decode: Callable[[bytes], str] | None = None, find_cut: FindCut | None = None
+    X: Any,
+    decode: Callable[[bytes], str] | None = None,
+    find_cut: FindCut | None = None,
+    size: int | None = None,
 ) -> Iterator[Batch]:
     """Batches with one span for each string. Only with `find_cut` is a long document divided."""
     check_documents(X)
-    column = arrow_column(X)
+    column, size = arrow_column(X), size or BATCH_SIZE
     if column is not None:
-        return _arrow_batches(column, find_cut)
-    if decode is not None:
-        X = (decode(text) if isinstance(text, bytes) else text for text in X)
-    return _string_batches(iter(X), find_cut)
+        return _arrow_batches(column, size, find_cut)
+    return _string_batches(iter(X), size, decode, find_cut)
 
 
 def token_batches(X: Any) -> Iterator[Batch]:
@@ -106,9 +107,11 @@ def cut_stream(chunks: Iterable[bytes], find_cut: FindCut) -> Iterator[tuple[byt
     yield b"".join(pending), False
 
 
-def _string_batches(texts: Iterator[Any], find_cut: FindCut | None) -> Iterator[Batch]:
+def _string_batches(
+    texts: Iterator[Any], size: int, decode: Callable[[bytes], str] | None, find_cut: FindCut | None
+) -> Iterator[Batch]:
     first = 0
-    while taken := spans.take_strings(texts, BATCH_SIZE):
+    while taken := spans.take_strings(texts, size, decode):
         first += len(taken)
         if not isinstance(taken[-1], str):
             _refuse(first - 1, taken[-1], "a string")
@@ -137,11 +140,11 @@ def _token_batch(documents: list[list[Any]], first: int) -> Batch:
     return Batch(lambda: tokens)
 
 
-def _arrow_batches(column: Any, find_cut: FindCut | None) -> Iterator[Batch]:
+def _arrow_batches(column: Any, size: int, find_cut: FindCut | None) -> Iterator[Batch]:
     if column.null_count:
         _refuse(column.is_null().index(True).as_py(), None, "a string")
     for data, offsets in chain.from_iterable(map(_arrow_buffers, column.chunks)):
-        for first, stop in split_rows(offsets + 8 * np.arange(len(offsets)), BATCH_SIZE):
+        for first, stop in split_rows(offsets + 8 * np.arange(len(offsets)), size):
             last = data[offsets[stop - 1] : offsets[stop]]
             if find_cut is None or len(last) <= 2 * BATCH_SIZE:
                 yield Batch(partial(_load_arrow, data, offsets[first : stop + 1]))

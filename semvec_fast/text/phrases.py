@@ -131,7 +131,7 @@ def _find_pairs(
         npmi = (rarity[keys >> 32] + rarity[keys & 0xFFFFFFFF]) / joint - 1
         return keys[npmi > threshold], npmi[npmi > threshold]
 
-    found = []
+    found: list[tuple[np.ndarray, np.ndarray]] = []
     with Progress("Phrases", n_passes, "passes", progress) as bar:
         for part in range(n_passes):
             tasks = [(block, part) for block in blocks]
