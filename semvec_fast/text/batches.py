@@ -62,20 +62,9 @@ def text_batches(
 def token_batches(X: Any) -> Iterator[Batch]:
     """Batches with one span for each token of each list."""
     check_documents(X)
-    documents: list[Any] = []
-    first = size = 0
-    for tokens in X:
-        if type(tokens) is not list and (
-            isinstance(tokens, str | bytes | Mapping | Set) or not isinstance(tokens, Iterable)
-        ):
-            _refuse(first + len(documents), tokens, "a list of tokens")
-        documents.append(list(tokens))  # a generator may reuse its list
-        size += 8 * len(documents[-1]) + 8
-        if size >= BATCH_SIZE:
-            yield _token_batch(documents, first)
-            documents, first, size = [], first + len(documents), 0
-    if documents:
-        yield _token_batch(documents, first)
+    documents = enumerate(X)
+    for first in documents:
+        yield _token_batch(chain([first], documents))
 
 
 def arrow_column(X: Any) -> Any:
@@ -124,20 +113,36 @@ def _string_batches(
             yield Batch(partial(spans.from_buffer, piece, _whole(piece)), is_open)
 
 
-def _token_batch(documents: list[list[Any]], first: int) -> Batch:
+def _token_batch(documents: Iterator[tuple[int, Any]]) -> Batch:
+    """Copies each list's text as it arrives, since a generator may reuse its list."""
+    index, tokens = 0, []
+
+    def take() -> Iterator[list[Any]]:
+        nonlocal index, tokens
+        size = 0
+        for index, document in documents:
+            tokens = document if type(document) is list else _as_token_list(index, document)
+            yield tokens
+            size += 8 * len(tokens) + 8
+            if size >= BATCH_SIZE:
+                return
+
     try:
-        tokens = spans.from_token_lists(documents)
+        loaded = spans.from_token_lists(take())
     except TypeError:
-        index, token = next(
-            (index, token)
-            for index, document in enumerate(documents, first)
-            for token in document
-            if not isinstance(token, str)
-        )
-        raise TypeError(
-            f"document {index} holds {reprlib.repr(token)}; every token must be a string"
-        ) from None
-    return Batch(lambda: tokens)
+        for token in tokens:
+            if not isinstance(token, str):
+                raise TypeError(
+                    f"document {index} holds {reprlib.repr(token)}; every token must be a string"
+                ) from None
+        raise
+    return Batch(lambda: loaded)
+
+
+def _as_token_list(index: int, document: Any) -> list[Any]:
+    if isinstance(document, str | bytes | Mapping | Set) or not isinstance(document, Iterable):
+        _refuse(index, document, "a list of tokens")
+    return list(document)
 
 
 def _arrow_batches(column: Any, size: int, find_cut: FindCut | None) -> Iterator[Batch]:
