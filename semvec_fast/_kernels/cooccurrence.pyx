@@ -103,7 +103,8 @@ def count_windows(
                 add_segments(&sequence[0], &positions[starts[row]], n, left, right, sums, scratch)
             else:
                 add_windows(
-                    &sequence[0], &positions[starts[row]], n, left, right, &weights[0], sums, scratch
+                    &sequence[0], &positions[starts[row]], n, left, right, &weights[0], sums,
+                    scratch,
                 )
             lengths[row] = take_row(scratch, &columns[filled], &values[filled])
             filled += lengths[row]

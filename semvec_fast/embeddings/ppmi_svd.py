@@ -89,7 +89,7 @@ class PpmiSvd(Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a `Corpus`, strings, token lists, or the counts of a fitted `Cooccurrence`."""
-        window = Window.checked(self.window, "both", self.weighting, False, False)
+        window = Window.checked(self.window, "both", self.weighting, markers=False, keep_gaps=False)
         self._check_options()
         seed, n_threads = check_seed(self.random_state), resolve_n_jobs(self.n_jobs)
         source = read_source(X, self.tokenizer, self.min_count, n_threads, self.progress)

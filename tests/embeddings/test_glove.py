@@ -67,10 +67,11 @@ def test_a_round_shares_no_vector_and_an_epoch_has_each_pair_once():
 
 def test_the_model_fits_log_counts_and_reports_that_loss():
     counts = sv.Cooccurrence(3).fit(TEXTS)
-    model = glove(epochs=200).fit(counts)
+    model = glove(epochs=200, x_max=1).fit(counts)
     rows = [model.vectors_.index(word) for word in counts.words_]
-    contexts = model.context_vectors_.matrix
-    fitted = (model.vectors_.matrix - contexts) @ contexts.T + np.add.outer(*model.biases_)
+    words, contexts = model.word_vectors_.matrix, model.context_vectors_.matrix
+    np.testing.assert_array_equal(model.vectors_.matrix, words + contexts)
+    fitted = words @ contexts.T + np.add.outer(*model.biases_)
     table = counts.matrix_.tocoo()
     errors = fitted[np.ix_(rows, rows)][table.row, table.col] - np.log(table.data)
     assert np.abs(errors).max() < 0.2
@@ -80,7 +81,7 @@ def test_the_model_fits_log_counts_and_reports_that_loss():
 
 
 def test_text_and_its_counts_give_the_same_model():
-    counts = sv.Cooccurrence(3, weighting="harmonic").fit(TEXTS)
+    counts = sv.Cooccurrence(3, weighting="linear").fit(TEXTS)
     assert_same(glove(window=3).fit(TEXTS), glove().fit(counts))
     assert glove().fit(counts).vectors_.preparation is not None
     with pytest.raises(ValueError, match="same words"):
@@ -102,13 +103,13 @@ def test_a_seed_repeats_on_any_threads_and_in_another_process(tmp_path):
     assert glove(random_state=1).fit(TEXTS).loss_[-1] != glove().fit(TEXTS).loss_[-1]
 
 
-@pytest.mark.parametrize("mmap", [False, True])
-def test_a_checkpoint_finishes_as_if_nothing_had_happened(mmap, tmp_path):
+@pytest.mark.parametrize(("mmap", "dim"), [(False, 10), (True, 2)])
+def test_a_checkpoint_finishes_as_if_nothing_had_happened(mmap, dim, tmp_path):
     def save_second(step):
         if step.number == 2:
             step.model.save(tmp_path / "checkpoint")
 
-    whole = glove(callback=save_second, random_state=None).fit(TEXTS)
+    whole = glove(dim=dim, callback=save_second, random_state=None).fit(TEXTS)
     checkpoint = sv.load(tmp_path / "checkpoint", mmap=mmap)
     assert len(checkpoint.loss_) == 2
     assert_same(checkpoint.resume(TEXTS), whole)
@@ -139,6 +140,20 @@ def test_initial_vectors_are_the_start_and_frozen_ones_the_end():
     np.testing.assert_allclose(idle["iron"], given["iron"], atol=1e-6)
 
 
+def test_balancing_takes_the_root_of_the_singular_values_and_then_keeps_the_space():
+    model, plain = glove(dim=2).fit(TEXTS), glove(dim=2, balance=False).fit(TEXTS).vectors_.matrix
+    before = model.vectors_
+    np.testing.assert_allclose(before.matrix.mean(axis=0), 0, atol=1e-5)
+    values = np.linalg.svd(plain - plain.mean(axis=0))[1]
+    assert np.linalg.svd(before.matrix)[1] == pytest.approx(np.sqrt(values * values[0]), rel=1e-4)
+
+    given = sv.WordVectors(["mango"], [[0.5, -1]])
+    model.set_params(frozen_words=["plum"], initial_vectors=given, learning_rate=1e-9)
+    after = model.resume([text.replace("pear", "mango") for text in TEXTS]).vectors_
+    np.testing.assert_array_equal(after["plum"], before["plum"])
+    np.testing.assert_allclose(after.matrix, [*before.matrix, given["mango"]], atol=1e-5)
+
+
 def test_pairs_on_disk_give_the_same_model(monkeypatch, tmp_path):
     monkeypatch.setattr(_pair_grid, "PAIRS_PER_BLOCK", 1000)
     tokens = np.random.default_rng(0).integers(0, 150, (100, 100)).astype(str).tolist()
@@ -151,7 +166,7 @@ def test_pairs_on_disk_give_the_same_model(monkeypatch, tmp_path):
         mapped.add(is_mapped(pairs))
         return kernel.train_pairs(pairs, *rest)
 
-    monkeypatch.setattr("semvec_fast.embeddings.glove.train_pairs", train_pairs)
+    monkeypatch.setattr("semvec_fast.embeddings._glove_run.train_pairs", train_pairs)
     assert_same(glove().fit(counts), expected)
     assert_same(glove(window=5, weighting="count", memory_budget=100_000).fit(tokens), expected)
     assert mapped == {True}
@@ -165,7 +180,7 @@ def test_a_tiny_text_with_many_dimensions_stays_finite():
 
 def test_failures_leave_the_model_as_it_was():
     model = glove().fit(TEXTS)
-    with pytest.raises(ValueError, match="diverged"):
+    with pytest.raises(FloatingPointError, match="diverged"):
         model.set_params(learning_rate=1e30).resume(TEXTS)
     with pytest.raises(ValueError, match="occur together"):
         model.fit(["alone"] * 9)
