@@ -21,19 +21,26 @@ def add_margins(
     double[::1] row_sums,
     double[::1] column_sums,
 ):
-    """Sets the sums of the rows and adds to those of the columns. False if a count is negative."""
+    """Sets the sums of the rows and adds to those of the columns.
+
+    False if a count is negative or NaN, or a row's columns do not rise within their range.
+    """
     cdef Py_ssize_t row, i
     cdef double total
-    cdef bint negative = False
+    cdef int32_t previous
+    cdef bint valid = True
     with nogil:
         for row in range(row_sums.shape[0]):
-            total = 0
+            total, previous = 0, -1
             for i in range(offsets[row], offsets[row + 1]):
+                if not (previous < columns[i] < column_sums.shape[0] and counts[i] >= 0):
+                    valid = False
+                    break
+                previous = columns[i]
                 total += counts[i]
                 column_sums[columns[i]] += counts[i]
-                negative |= counts[i] < 0
             row_sums[row] = total
-    return not negative
+    return valid
 
 
 def score_pairs(

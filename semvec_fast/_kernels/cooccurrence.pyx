@@ -12,8 +12,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from semvec_fast._kernels.simd cimport (
-    LANES, bytes_between, count_bits, lowest_bit, prefetch, vfrom_int, viload, vistore, vless_bits,
-    vzero,
+    LANES, bytes_between, count_bits, lowest_bit, prefetch, vfrom_int, viload, visplat, vistore,
+    vless_bits, vzero,
 )
 
 import numpy as np
@@ -54,6 +54,11 @@ cdef struct Source:
     const void* values
     bint wide_columns
     bint narrow_values
+
+
+# Row b lists the positions of the set bits of b first. A last row leaves room for wide loads.
+cdef int32_t SET_BITS[257 * 8]
+SET_BITS[:] = np.argsort(~np.arange(257)[:, None] >> np.arange(8) & 1, kind="stable").ravel()
 
 
 cdef class Scratch:
@@ -339,12 +344,20 @@ cdef inline Py_ssize_t take_row(Scratch scratch, int32_t* columns, count_t* valu
     cdef count_t* sums = <count_t*>&scratch.sums[0]
     cdef int32_t* lines = &scratch.lines[0]
     cdef uint64_t* masks = &scratch.masks[0]
-    cdef Py_ssize_t i, n, n_lines = scratch.summary.shape[0] // LINE
+    cdef Py_ssize_t i, part, n = 0, n_lines = scratch.summary.shape[0] // LINE
+    cdef Py_ssize_t per_line = LINE // sizeof(count_t)
+    cdef uint64_t mask
+    cdef int32_t base
     for i in range(n_lines):
         lines[i] = i
     n_lines = take_flags(&scratch.summary[0], lines, n_lines, masks, columns)
     n_lines = take_flags(&scratch.flags[0], columns, n_lines, masks, lines)
-    n = list_nonzero(<uint8_t*>sums, sizeof(count_t), lines, n_lines, masks, columns)
+    for i in range(n_lines):
+        masks[i] = sums_in_use(sums + lines[i] * per_line)
+    for i in range(n_lines):
+        mask, base = masks[i], lines[i] * per_line
+        for part in range(per_line // 8):
+            n += list_bits(mask >> 8 * part & 255, base + 8 * part, columns + n)
     for i in range(n):
         values[i] = sums[columns[i]]
     clear(<uint8_t*>sums, lines, n_lines)
@@ -353,10 +366,47 @@ cdef inline Py_ssize_t take_row(Scratch scratch, int32_t* columns, count_t* valu
     return n
 
 
+cdef inline uint64_t sums_in_use(const count_t* line) noexcept nogil:
+    """A bit for each sum of a cache line that is not zero."""
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t i
+    if count_t is int32_t:
+        for i in range(16 // LANES):
+            bits |= vless_bits(vzero(), vfrom_int(viload(line + i * LANES))) << i * LANES
+        return bits
+    else:
+        bits = ~bytes_between(<const uint8_t*>line, 0, 0)
+        for i in range(3):
+            bits |= bits >> (1 << i)
+        return (bits & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56  # every eighth bit
+
+
+cdef inline int list_bits(uint64_t byte, int32_t base, int32_t* out) noexcept nogil:
+    """Writes base + the position of each set bit, with no branch, and returns how many."""
+    cdef Py_ssize_t i
+    for i in range((8 + LANES - 1) // LANES):
+        vistore(out + i * LANES, viload(&SET_BITS[8 * byte + i * LANES]) + visplat(base))
+    return count_bits(byte)
+
+
 cdef inline Py_ssize_t take_flags(
     uint8_t* flags, const int32_t* lines, Py_ssize_t n_lines, uint64_t* masks, int32_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t n = list_nonzero(flags, 1, lines, n_lines, masks, out)
+    """Lists and clears the flags that are set within the given cache lines."""
+    cdef Py_ssize_t i, k, n = 0
+    cdef int32_t base
+    cdef uint64_t bits
+    for i in range(n_lines):
+        masks[i] = bytes_between(flags + <Py_ssize_t>lines[i] * LINE, 1, 1)
+    for i in range(n_lines):
+        bits, base = masks[i], lines[i] * LINE
+        if count_bits(bits) > 2:
+            for k in range(8):
+                n += list_bits(bits >> 8 * k & 255, base + 8 * k, out + n)
+        else:
+            out[n] = base + lowest_bit(bits | 1ULL << 63)
+            out[n + 1] = base + highest_bit(bits | 1)
+            n += count_bits(bits)
     clear(flags, lines, n_lines)
     return n
 
@@ -365,30 +415,3 @@ cdef inline void clear(uint8_t* memory, const int32_t* lines, Py_ssize_t n_lines
     cdef Py_ssize_t i
     for i in range(n_lines):
         memset(memory + <Py_ssize_t>lines[i] * LINE, 0, LINE)
-
-
-cdef inline Py_ssize_t list_nonzero(
-    const uint8_t* items, size_t size, const int32_t* lines, Py_ssize_t n_lines, uint64_t* masks,
-    int32_t* out,
-) noexcept nogil:
-    """The numbers of the items of `size` bytes, within the given cache lines, that are not zero."""
-    cdef Py_ssize_t i, k, n = 0
-    cdef int32_t* cursor
-    cdef int32_t base
-    cdef uint64_t bits
-    for i in range(n_lines):
-        bits = ~bytes_between(items + <Py_ssize_t>lines[i] * LINE, 0, 0)
-        for k in range(3):
-            bits |= bits >> (1 << k) if size > 1ULL << k else 0
-        masks[i] = bits & (~0ULL // ((1ULL << size) - 1))  # one bit per item
-    for i in range(n_lines):
-        bits, base, cursor = masks[i], lines[i] * (LINE // size), out + n
-        n += count_bits(bits)
-        while True:  # four at a time, so that a sparse line costs no mispredicted branch
-            for k in range(4):
-                cursor[k] = base + <size_t>lowest_bit(bits | 1ULL << 63) // size
-                bits &= bits - 1
-            cursor += 4
-            if not bits:
-                break
-    return n

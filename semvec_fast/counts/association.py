@@ -58,33 +58,41 @@ def npmi(
 def _score(
     matrix: Any, measure: str, smoothing: Any, shift: Any, folder: Any, n_jobs: Any
 ) -> sparse.csr_matrix:
-    counts = as_csr(matrix, "matrix")
-    storage = replace(Storage.checked(None, folder), always_on_disk=is_mapped(counts.data))
+    storage = Storage.checked(None, folder)
     with Workers(resolve_n_jobs(n_jobs)) as workers:
-        return Association(counts, workers, smoothing, shift).score(measure, storage, workers)
+        association = Association(matrix, workers, smoothing, shift)
+        storage = replace(storage, always_on_disk=is_mapped(association.counts.data))
+        return association.score(measure, storage, workers)
 
 
 class Association:
-    """The margins of a checked CSR matrix, from which any of its rows can be scored."""
+    """The margins of a table of counts, from which any of its rows can be scored."""
 
     def __init__(
         self,
-        counts: sparse.csr_matrix,
+        matrix: Any,
         workers: Workers,
         smoothing: float = 1.0,
         shift: float = 1.0,
     ) -> None:
         smoothing = check_real("smoothing", smoothing, 0, 1)
         shift = check_real("shift", shift, above=0)
-        self.counts = counts
-        row_sums, column_sums = self._margins(workers)
-        with np.errstate(over="ignore"):
+        # Summing checks the entries too, on all threads; as_csr then repairs or names a fault.
+        self.counts = matrix
+        margins = self._margins(workers) if _has_plain_layout(matrix) else None
+        if margins is None:
+            self.counts = as_csr(matrix, "matrix")
+            margins = self._margins(workers)
+        if margins is None:
+            raise ValueError("matrix has negative entries; PMI is defined for counts only")
+        row_sums, column_sums = margins
+        with np.errstate(over="ignore", invalid="ignore"):
             self.total = float(row_sums.sum())
             contexts = column_sums**smoothing * (column_sums > 0)
             self.row_factors = _reciprocal(row_sums * shift)
             self.column_factors = _reciprocal(contexts / (contexts.sum() or 1))
         if not math.isfinite(self.total):
-            raise ValueError("the sum of matrix overflows; scale it down")
+            raise ValueError("matrix holds infinity, or its sum overflows; scale it down")
 
     def score(self, measure: str, storage: Storage, workers: Workers) -> sparse.csr_matrix:
         ranges = split_rows(self.counts.indptr, ENTRIES_PER_TASK)
@@ -104,20 +112,21 @@ class Association:
             raise ValueError("matrix and shift give a PMI beyond ±85; are these counts?")
         return block.first_rows(stop - start)
 
-    def _margins(self, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    def _margins(self, workers: Workers) -> tuple[np.ndarray, np.ndarray] | None:
         """The parts do not depend on the number of threads, so neither does the rounding."""
         n_rows, n_columns = self.counts.shape
         row_sums, column_sums = np.zeros(n_rows), np.zeros(n_columns)
 
-        def add(rows: tuple[int, int]) -> np.ndarray:
+        def add(rows: tuple[int, int]) -> np.ndarray | None:
             part = np.zeros(n_columns)
-            if not kernel.add_margins(*self._rows(*rows), row_sums[slice(*rows)], part):
-                raise ValueError("matrix has negative entries; PMI is defined for counts only")
-            return part
+            valid = kernel.add_margins(*self._rows(*rows), row_sums[slice(*rows)], part)
+            return part if valid else None
 
         ranges = split_rows(self.counts.indptr, max(ENTRIES_PER_TASK, 8 * n_columns))
         with np.errstate(over="ignore"):
             for part in workers.stream(add, ranges):
+                if part is None:
+                    return None
                 column_sums += part
         return row_sums, column_sums
 
@@ -130,6 +139,21 @@ class Association:
             counts = counts.astype(np.float64, copy=False)
         columns = self.counts.indices[entries].astype(np.int32, copy=False)
         return offsets - offsets[0], columns, counts
+
+
+def _has_plain_layout(matrix: Any) -> bool:
+    """Whether the kernels can read it safely, whatever its entries are."""
+    if not (sparse.issparse(matrix) and matrix.format == "csr" and matrix.ndim == 2):
+        return False
+    offsets, columns, values = parts = matrix.indptr, matrix.indices, matrix.data
+    return (
+        all(part.ndim == 1 and part.flags.c_contiguous and part.flags.aligned for part in parts)
+        and offsets.dtype == columns.dtype == np.int32
+        and values.dtype.kind in "biuf"
+        and (len(offsets), offsets[0], offsets[-1]) == (matrix.shape[0] + 1, 0, len(columns))
+        and len(values) == len(columns)
+        and bool(np.all(offsets[1:] >= offsets[:-1]))
+    )
 
 
 def _reciprocal(values: np.ndarray) -> np.ndarray:

@@ -53,6 +53,16 @@ def test_independent_empty_and_single_pairs():
     assert sv.pmi(stored_zero).indices.tolist() == [1, 0]
 
 
+def test_untidy_csr_is_repaired_and_malformed_csr_refused():
+    untidy = sparse.csr_matrix(([1, 1, 2, 4], [1, 0, 0, 1], [0, 3, 4]))
+    np.testing.assert_array_equal(sv.pmi(untidy).toarray(), sv.pmi([[3, 1], [0, 4]]).toarray())
+    for part, position, value in [("indices", -1, 90), ("indices", 0, -1), ("indptr", 5, 10**6)]:
+        counts = random_counts()
+        getattr(counts, part)[position] = value
+        with pytest.raises(ValueError, match="not a valid sparse matrix"):
+            sv.ppmi(counts)
+
+
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
@@ -66,4 +76,4 @@ def test_independent_empty_and_single_pairs():
 )
 def test_bad_input_is_named(table, options, cause):
     with pytest.raises(ValueError, match=cause):
-        sv.ppmi(table, **options)
+        sv.ppmi(sparse.csr_matrix(table), **options)
