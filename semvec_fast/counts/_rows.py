@@ -14,6 +14,7 @@ from semvec_fast._kernels import cooccurrence as kernel
 from semvec_fast.counts._storage import BlockPool, RowBlock, Storage
 
 WORK_PER_TASK = 1 << 20
+ROW_OVERHEAD = 16
 
 # Given the first row, a Scratch and the arrays of a RowBlock; tells how many rows it filled.
 Fill = Callable[..., int]
@@ -36,16 +37,9 @@ class RowBuilder:
         report: Callable[[float], None] = lambda share: None,
     ) -> sparse.csr_matrix:
         """`work` estimates the additions for each row; `report` is given each finished share."""
-        offsets = np.concatenate([[0], np.cumsum(work + 16)])
-        size = min(max(WORK_PER_TASK, 2 * self.n_columns), int(offsets[-1]) + 1)
-        # Blocks get a quarter of the budget: half while being built, half while being copied.
-        entries, n_threads = self.storage.budget / 8 / 12, self.workers.n_threads
-        size = int(
-            min(size, max(entries / (2 * n_threads + 1) - self.n_columns, self.n_columns, 1))
-        )
-        ahead = min(2, entries / (size + self.n_columns) / n_threads)
+        offsets = np.concatenate([[0], np.cumsum(work.clip(max=1 << 26) + ROW_OVERHEAD)])
+        size, ahead = self._plan(int(offsets[-1]))
         ranges = split_rows(offsets, size)
-
         room = size + self.n_columns + kernel.MARGIN
         pool, own = BlockPool(self.dtype), threading.local()
 
@@ -68,6 +62,13 @@ class RowBuilder:
                 report((offsets[stop] - offsets[start]) / offsets[-1])
 
         return self.storage.assemble(blocks(), pool, self.n_columns, most_entries, self.workers)
+
+    def _plan(self, work: int) -> tuple[int, float]:
+        """The work per task, and the tasks per thread, whose blocks fit an eighth of the budget."""
+        entries, n_threads = self.storage.budget / 8 / 12, self.workers.n_threads
+        affordable = max(entries / (2 * n_threads + 1) - self.n_columns, self.n_columns, 1)
+        size = int(min(max(WORK_PER_TASK, 2 * self.n_columns), work + 1, affordable))
+        return size, min(2, entries / (size + self.n_columns) / n_threads)
 
 
 class Placed(NamedTuple):

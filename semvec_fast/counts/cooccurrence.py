@@ -1,5 +1,6 @@
 """How often each word occurs near each other word."""
 
+import math
 import reprlib
 from collections import Counter
 from collections.abc import Iterable
@@ -186,14 +187,17 @@ class Cooccurrence(Estimator):
             return Association(self.matrix_, workers)
 
     def _check_options(self) -> int:
-        self._window(), self._storage(), self._given_words()
+        self._window()
+        self._given_words()
+        Storage.checked(self.memory_budget, self.folder)
         return check_int("min_count", self.min_count)
 
     def _window(self) -> Window:
         return Window.checked(self.window, self.side, self.weighting, self.markers, self.keep_gaps)
 
     def _storage(self) -> Storage:
-        return Storage.checked(self.memory_budget, self.folder)
+        """Unchecked: a saved model must open where its folder does not exist."""
+        return Storage(self.memory_budget or math.inf, self.folder)
 
     def _given_words(self) -> tuple[list[str] | None, list[str] | None]:
         return _check_words("row_words", self.row_words), _check_words(

@@ -65,7 +65,7 @@ class PpmiSvd(Estimator):
         smoothing: float = 0.75,
         shift: float = 1.0,
         center: bool = False,
-        exponent: float = 0.0,
+        exponent: float = 0.25,
         tol: float = 0.005,
         tokenizer: Tokenizer | None = None,
         random_state: int | None = None,

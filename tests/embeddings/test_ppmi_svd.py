@@ -3,7 +3,7 @@ import pytest
 
 import semvec_fast as sv
 from semvec_fast.reference.cooccurrence import association
-from tests.planted import themed_texts
+from tests.planted import THEME_OF, themed_texts
 
 TEXTS = themed_texts()
 
@@ -36,6 +36,11 @@ def test_separate_rows_and_columns_and_more_dimensions_than_either():
     assert vectors.dim == 8
     assert vectors.similarity("iron", "tin") == pytest.approx(1)
     assert vectors.similarity("iron", "pear") == pytest.approx(0, abs=1e-6)
+
+
+def test_the_defaults_work_with_fewer_words_than_dimensions():
+    vectors = sv.PpmiSvd().fit(TEXTS).vectors_
+    assert {THEME_OF[word] for word, _ in vectors.most_similar("tin", 7)} == {"metal"}
 
 
 def test_nothing_to_factor_is_an_error():
