@@ -20,4 +20,5 @@ def train_pairs(
     alpha: float,
     rate: float,
     bias_rate: float,
+    batch_size: int,
 ) -> float: ...

@@ -14,7 +14,7 @@ from semvec_fast._kernels.simd cimport (
 
 
 cdef enum:
-    BATCH = 16  # pairs whose errors are measured before any of them is applied
+    BATCH = 16  # the most pairs whose errors are measured before any of them is applied
 
 cdef struct Pair:
     int32_t slots[2]
@@ -94,6 +94,7 @@ def train_pairs(
     float alpha,
     float rate,
     float bias_rate,
+    int batch_size,
 ):
     """One pass over the pairs. Returns the sum of f(count) × error² / 2.
 
@@ -107,7 +108,7 @@ def train_pairs(
     cdef double loss = 0
     with nogil:
         while start < pairs.shape[0]:
-            n = min(BATCH, pairs.shape[0] - start)
+            n = min(BATCH, batch_size, pairs.shape[0] - start)
             ahead = min(BATCH, pairs.shape[0] - start - n)
             predict(first + start, n, ahead, &vectors[0, 0], width, dim, state, &batch)
             loss += find_steps(&batch, rule)

@@ -103,7 +103,10 @@ class Run:
 
     def _train_epoch(self, workers: Workers, progress: Progress) -> None:
         model, grid, loss = self.model, self.grid, 0.0
-        rule = (model.dim, math.log(model.x_max), model.alpha, model.learning_rate, BIAS_RATE)
+        # Steps sized together overshoot when a few words keep meeting within a batch.
+        batch_size = max(1, len(self.words) // grid.n_groups // 16)
+        rates = model.learning_rate, BIAS_RATE
+        rule = (model.dim, math.log(model.x_max), model.alpha, *rates, batch_size)
         rng = np.random.default_rng([self.plan.seed, len(self.losses)])
         for shift in rng.permutation(grid.n_groups):
             loss += grid.run_round(

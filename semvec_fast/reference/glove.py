@@ -2,8 +2,6 @@
 
 import numpy as np
 
-BATCH = 16
-
 
 def train_pairs(
     slots: np.ndarray,
@@ -14,6 +12,7 @@ def train_pairs(
     alpha: float,
     rate: float,
     bias_rate: float,
+    batch_size: int,
 ) -> float:
     """Updates `vectors` and `states` in place, and returns the loss.
 
@@ -22,8 +21,8 @@ def train_pairs(
     """
     biases, bias_squares, vector_squares, movable = states.T
     loss = 0.0
-    for start in range(0, len(slots), BATCH):
-        both, count = slots[start : start + BATCH], counts[start : start + BATCH]
+    for start in range(0, len(slots), batch_size):
+        both, count = slots[start : start + batch_size], counts[start : start + batch_size]
         rows = vectors[both]
         error = rows.prod(axis=1).sum(axis=1) + biases[both].sum(axis=1) - np.log(count)
         gradient = (np.minimum(1, count / x_max) ** alpha * error)[:, None]

@@ -33,8 +33,8 @@ def assert_same(first, second):
 
 
 @pytest.mark.simd
-@pytest.mark.parametrize(("dim", "n_pairs"), [(1, 5), (17, 16), (100, 75)])
-def test_the_kernel_equals_its_reference(dim, n_pairs):
+@pytest.mark.parametrize(("dim", "n_pairs", "batch"), [(1, 5, 1), (17, 16, 5), (100, 75, 16)])
+def test_the_kernel_equals_its_reference(dim, n_pairs, batch):
     rng = np.random.default_rng(0)
     slots = rng.integers(0, 9, (n_pairs, 2)) + np.array([0, 9])
     counts = rng.lognormal(1, 2, n_pairs).astype(np.float32)
@@ -42,8 +42,8 @@ def test_the_kernel_equals_its_reference(dim, n_pairs):
     states[:, 3] = rng.random(18) < 0.8
     padded, narrow = padded_copy(vectors), states.astype(np.float32)
     pairs = np.column_stack([slots, counts.view(np.int32)]).astype(np.int32)
-    loss = kernel.train_pairs(pairs, padded, narrow, dim, np.log(10), 0.75, 0.1, 0.5)
-    expected = reference.train_pairs(slots, counts, vectors, states, 10, 0.75, 0.1, 0.5)
+    loss = kernel.train_pairs(pairs, padded, narrow, dim, np.log(10), 0.75, 0.1, 0.5, batch)
+    expected = reference.train_pairs(slots, counts, vectors, states, 10, 0.75, 0.1, 0.5, batch)
     assert loss == pytest.approx(expected, rel=1e-4)
     np.testing.assert_allclose(padded[:, :dim], vectors, atol=1e-4)
     np.testing.assert_allclose(narrow, states, rtol=1e-4, atol=1e-4)
@@ -176,6 +176,17 @@ def test_a_tiny_text_with_many_dimensions_stays_finite():
     model = glove(dim=1000, min_count=1, epochs=100).fit(["a b a c", "b a"])
     assert np.isfinite(model.vectors_.matrix).all()
     assert model.loss_[-1] < model.loss_[0]
+
+
+@pytest.mark.parametrize("dim", [10, 100])
+@pytest.mark.parametrize(("n_common", "n_rare"), [(1, 0), (4, 0), (40, 0), (8, 300)])
+def test_a_few_words_with_large_counts_converge(n_common, n_rare, dim, monkeypatch):
+    monkeypatch.undo()
+    common = np.random.default_rng(0).integers(0, n_common, 50_000).astype(str).tolist()
+    rare = [[f"rare{i}", f"rare{i + 1}"] for i in range(n_rare)]
+    loss = glove(dim=dim, min_count=1, epochs=30).fit([common, *rare]).loss_
+    assert loss.max() < 150  # ln(count)² / 2 is up to 92 at the start
+    assert loss[-1] < loss[0] / 20
 
 
 def test_failures_leave_the_model_as_it_was():
