@@ -14,7 +14,7 @@ from semvec_fast.cli._arguments import show_progress
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.merges import Merges
 from semvec_fast.text.phrases import Phrases
-from semvec_fast.text.readers import read_documents, read_table
+from semvec_fast.text.readers import read_lines, read_table
 from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.topics.pruning import uninformative_words
 
@@ -93,7 +93,8 @@ def prepare(arguments: argparse.Namespace, texts: list[str] | None = None) -> Co
     """The corpus of `texts`, or of the input file if they were not read yet."""
     stop_words = None
     if arguments.stop_words:
-        stop_words = [line for line in read_documents(arguments.stop_words) if line.strip()]
+        lines = read_lines(arguments.stop_words, "utf-8", "save it as UTF-8")
+        stop_words = list(filter(None, map(str.strip, lines)))
     stemmer = arguments.stem and arguments.stem.lower()
     tokenizer = Tokenizer(stop_words=stop_words, stemmer=stemmer)
     options = {"n_jobs": arguments.threads, "progress": show_progress(arguments)}

@@ -10,19 +10,22 @@ from typing import Any
 
 from semvec_fast._core.checks import import_optional
 from semvec_fast._core.files import PathLike, content_suffix, read_bytes
-from semvec_fast.text.tables import delimited_rows, find_column, missing_column
+from semvec_fast.text.tables import delimited_rows, find_column, matching_columns, missing_column
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_TABLES = (".csv", ".tsv", ".parquet", *_JSON_LINES, *_WORKBOOKS)
+TABLE_ENDINGS = (".csv", ".tsv", ".parquet", *_JSON_LINES, *_WORKBOOKS)
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini")
+_NAME_THE_ENCODING = (
+    "name the file's encoding with encoding= or --encoding, such as cp1252 or utf-16"
+)
 
 
 @dataclass(frozen=True)
 class Table:
     """Any input, as one row of strings per document. `rows` can be read once.
 
-    JSON Lines has no header, so `columns` grows as `rows` meets new keys.
+    `columns` grows as `rows` meets new keys in JSON Lines, or filled columns with no name.
     """
 
     columns: list[str]
@@ -32,7 +35,11 @@ class Table:
 
 def is_line_file(path: PathLike, text_column: str | None) -> bool:
     """Whether the input is plain text with one document per line, compressed or not."""
-    return text_column is None and content_suffix(path) not in _TABLES and not Path(path).is_dir()
+    return (
+        text_column is None
+        and content_suffix(path) not in TABLE_ENDINGS
+        and not Path(path).is_dir()
+    )
 
 
 def read_documents(
@@ -53,20 +60,20 @@ def read_table(path: PathLike, text_column: str | None = None, encoding: str = "
             raise ValueError(f"{path} is a folder, which has no columns; leave out the text column")
         return Table(["file", "text"], 1, _folder_rows(Path(path), encoding))
     if is_line_file(path, text_column):
-        return Table(["text"], 0, ([line.rstrip("\n")] for line in _lines(path, encoding)))
+        return Table(["text"], 0, ([line.rstrip("\n")] for line in read_lines(path, encoding)))
     if suffix in _WORKBOOKS:
         raise ValueError(f"{path} is a workbook; save the sheet as CSV (UTF-8) and use that file")
     if suffix == ".parquet":
         rows = _parquet_rows(path, text_column)
     elif suffix in _JSON_LINES:
-        rows = _json_rows(_lines(path, encoding), path, text_column)
+        rows = _json_rows(read_lines(path, encoding), path, text_column)
     else:
-        rows = delimited_rows(_lines(path, encoding), path, text_column)
+        rows = delimited_rows(read_lines(path, encoding), path, text_column)
     columns = next(rows)
     return Table(columns, find_column(columns, text_column, path), rows)
 
 
-def _lines(path: PathLike, encoding: str) -> Iterator[str]:
+def read_lines(path: PathLike, encoding: str, remedy: str = _NAME_THE_ENCODING) -> Iterator[str]:
     """Lines with any line end read as "\\n", and without a byte-order mark."""
     number = 0
     try:
@@ -76,17 +83,14 @@ def _lines(path: PathLike, encoding: str) -> Iterator[str]:
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             number += error.object.count(b"\n", 0, error.start)
-        raise ValueError(
-            f"{path}, line {number + 1:,}, is not {encoding} text; name the file's encoding "
-            "with encoding= or --encoding, such as cp1252 or utf-16"
-        ) from None
+        raise ValueError(f"{path}, line {number + 1:,}, is not {encoding} text; {remedy}") from None
     except LookupError:
         raise ValueError(f"encoding must be a name such as utf-8, not {encoding!r}") from None
 
 
 def _folder_rows(folder: Path, encoding: str) -> Iterator[list[str]]:
     for path in _visible_files(folder):
-        yield [path.relative_to(folder).as_posix(), "".join(_lines(path, encoding))]
+        yield [path.relative_to(folder).as_posix(), "".join(read_lines(path, encoding))]
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
@@ -109,10 +113,15 @@ def _json_rows(lines: Iterator[str], path: PathLike, name: str | None) -> Iterat
         if not record.keys() <= known:
             columns += [key for key in record if key not in known]
             known.update(record)
-            found = _find_key(columns, name, path)
+            found = _find_key(list(record), name, path)
             if text_key is None and found is not None:
                 text_key = found
                 yield columns
+            elif found is not None and text_key not in record:
+                raise ValueError(
+                    f"{path}, line {number:,}: the key {found!r} is spelt {text_key!r} in earlier "
+                    "lines; use one spelling"
+                )
         if text_key is not None and isinstance(record.get(text_key), list | dict):
             raise ValueError(f"{path}, line {number:,}: {text_key!r} holds a structure, not text")
         waiting.append(record)
@@ -125,11 +134,8 @@ def _json_rows(lines: Iterator[str], path: PathLike, name: str | None) -> Iterat
         raise missing_column(columns, name, path)
 
 
-def _find_key(columns: list[str], name: str | None, path: PathLike) -> str | None:
-    try:
-        return columns[find_column(columns, name, path)]
-    except ValueError:
-        return None
+def _find_key(keys: list[str], name: str | None, path: PathLike) -> str | None:
+    return keys[find_column(keys, name, path)] if matching_columns(keys, name) else None
 
 
 def _json_records(lines: Iterator[str], path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:

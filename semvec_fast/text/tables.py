@@ -2,6 +2,7 @@
 
 import csv
 import unicodedata
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,11 +17,16 @@ _NO_SEPARATOR = "\x1f"  # for a table of one column, where a comma is text
 _Records = Iterator[tuple[int, list[str]]]  # the number of the first line, and the cells
 
 
-def find_column(columns: Sequence[str], name: str | None, path: PathLike) -> int:
-    """The position of a column. Case and stray spaces count only to tell two columns apart."""
-    matches = [i for i, column in enumerate(columns) if column == name] or [
+def matching_columns(columns: Sequence[str], name: str | None) -> list[int]:
+    """Positions. Case and stray spaces count only to tell two columns apart."""
+    return [i for i, column in enumerate(columns) if column == name] or [
         i for i, column in enumerate(columns) if name is not None and _key(column) == _key(name)
     ]
+
+
+def find_column(columns: Sequence[str], name: str | None, path: PathLike) -> int:
+    """The position of the one column with this name."""
+    matches = matching_columns(columns, name)
     if len(matches) > 1:
         raise ValueError(f"{path} has {len(matches)} columns called {name!r}; rename all but one")
     if not matches:
@@ -60,6 +66,9 @@ def delimited_rows(lines: Iterator[str], path: PathLike, name: str | None) -> It
     for number, cells in records:
         if not any(map(str.strip, cells)):
             continue
+        if width < len(cells) == len(header.cells) and _count_filled(cells[width:]):
+            columns += [""] * (len(cells) - width)  # they have no name, but are not empty
+            width = len(cells)
         if len(cells) != width:
             # Spreadsheets drop and add empty cells at the end. Anything else would lose text.
             is_stray_line = len(cells) == 1 and text_index > 0 and len(cells[0].split()) > 1
@@ -155,37 +164,54 @@ def _quoted_records(lines: Iterator[str], header: _Row, path: PathLike) -> _Reco
 def _tab_records(lines: Iterator[str], number: int, width: int, path: PathLike) -> _Records:
     """Tab-separated rows, in which `"` is text unless it quotes a cell as spreadsheets do."""
     put_back: list[str] = []  # lines read ahead, last first
-    has_bare_quotes = False
+    is_quoting: bool | None = None  # whether the file quotes cells, once a row has shown it
 
     def next_line() -> str:
         return put_back.pop() if put_back else next(lines, "")
 
     while line := next_line():
         number += 1
-        cells = line.rstrip("\n").split("\t")
         if line.startswith('"') or '\t"' in line:
-            taken, quoted = _try_quoted(chain([line], iter(next_line, "")))
-            if quoted and len(taken) > 1 and width == 1:
-                raise ValueError(
-                    f"{path}, lines {number:,} to {number + len(taken) - 1:,}, may be one quoted "
-                    "cell or several rows; if cells are quoted, give the file the ending .csv, "
-                    "and if not, remove the header and give it the ending .txt"
-                )
-            if quoted and not _are_plain_rows(taken, len(quoted), width, has_bare_quotes):
-                yield number, quoted
+            taken, cells = _try_quoted(chain([line], iter(next_line, "")))
+            place = f"{path}, lines {number:,} to {number + len(taken) - 1:,},"
+            if cells and _is_one_row(taken, len(cells), width, is_quoting, place):
+                if is_quoting is None and len(taken) > 1:
+                    is_quoting = True
+                yield number, cells
                 number += len(taken) - 1
                 continue
             put_back += reversed(taken[1:])
-        has_bare_quotes = has_bare_quotes or '"' in line
-        yield number, cells
+        if '"' in line:
+            is_quoting = False
+        yield number, line.rstrip("\n").split("\t")
 
 
-def _are_plain_rows(lines: list[str], n_cells: int, width: int, has_bare_quotes: bool) -> bool:
-    """Whether lines that could be one quoted row of `n_cells` fit better as they stand."""
-    are_whole = lines[0].count("\t") == lines[-1].count("\t") == width - 1
+def _is_one_row(
+    lines: list[str], n_cells: int, width: int, is_quoting: bool | None, place: str
+) -> bool:
+    """Whether lines that are valid as one quoted row of `n_cells` were meant so."""
+    are_whole = [line.count("\t") == width - 1 for line in lines if line.strip("\n")]
     if len(lines) == 1:
-        return are_whole and (has_bare_quotes or n_cells != width)
-    return are_whole or (n_cells != width and "\t" in lines[0] and "\t" in lines[-1])
+        return not are_whole[0] or (n_cells == width if is_quoting is None else is_quoting)
+    doubt = f"{place} may be one quoted cell or several rows"
+    if width == 1:
+        raise ValueError(
+            f"{doubt}; if cells are quoted, give the file the ending .csv, and if not, remove the "
+            "header and give it the ending .txt"
+        )
+    if "\t" not in lines[0] or "\t" not in lines[-1]:
+        return True
+    if n_cells == width and not (are_whole[0] and are_whole[-1]):
+        return True
+    if is_quoting is not None:
+        return is_quoting
+    is_one = n_cells == width and not all(are_whole)
+    warnings.warn(
+        f"{doubt}, and were read as {'one cell' if is_one else 'several rows'}; if that is wrong, "
+        "save the table with commas instead of tabs",
+        stacklevel=1,
+    )
+    return is_one
 
 
 def _try_quoted(lines: Iterator[str]) -> tuple[list[str], list[str] | None]:

@@ -1,13 +1,13 @@
 """Reads the files that word vectors are scored on."""
 
 import csv
-import io
 import math
 import re
 from collections import Counter
 from dataclasses import dataclass
 
-from semvec_fast._core.files import PathLike, read_bytes
+from semvec_fast._core.files import PathLike
+from semvec_fast.text.readers import read_lines
 
 Row = tuple[int, list[str]]  # a line's number and its fields
 _SEPARATORS = "\t;|,"
@@ -92,16 +92,9 @@ def guess_task(path: PathLike, encoding: str) -> str | None:
 
 def _read_rows(path: PathLike, encoding: str) -> list[Row]:
     """The rows that are not blank or comments, without empty columns or row numbers."""
-    with read_bytes(path) as file:
-        content = file.read()
-    try:
-        text = content.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        number = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {number}, is not {encoding}; save it as UTF-8") from None
     lines = {
         number: line.rstrip("\n")
-        for number, line in enumerate(io.StringIO(text, newline=None), 1)
+        for number, line in enumerate(read_lines(path, encoding, "save it as UTF-8"), 1)
         if line.strip(_SEPARATORS + ' "\n') and not line.startswith("#")
     }
     separator = next(

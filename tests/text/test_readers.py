@@ -4,6 +4,8 @@ import gzip
 import io
 import json
 import lzma
+import warnings
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -80,6 +82,7 @@ def test_spaces_after_separators(read):
     assert read('id, answer\n1, "yes, really"\n') == ["yes, really"]
 
 
+@pytest.mark.filterwarnings("ignore:.*read as several rows")
 @pytest.mark.parametrize(
     "texts",
     [
@@ -99,6 +102,7 @@ def test_quotes_do_not_join_cells_or_short_rows(read):
     assert read(content, "a.tsv") == ['"big', '"opens', 'closes"']
 
 
+@pytest.mark.filterwarnings("ignore:.*read as several rows")
 @given(st.lists(st.text('ab "', max_size=6), max_size=8))
 def test_unquoted_tsv_never_merges_rows(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "unquoted.tsv"
@@ -112,6 +116,35 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, texts, separat
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_text(spreadsheet([("id", "text"), *enumerate(texts)], delimiter=separator))
     assert list(read_documents(path, "text")) == texts
+
+
+@pytest.mark.parametrize(
+    ("cell", "texts", "reading"),
+    [("a\nb\tc", ['"a', 'c"'], "several rows"), ("a\nb\nc\td", ["a\nb\nc\td"], "one cell")],
+)
+def test_a_cell_that_looks_like_rows(read, cell, texts, reading):
+    rows = [["id", "answer"], [1, "x\ny"], [2, cell]]
+    assert read(spreadsheet(rows, delimiter="\t"), "a.tsv") == ["x\ny", cell]
+    with pytest.warns(UserWarning, match=f"lines 2 to .* read as {reading}; .* commas"):
+        assert read(spreadsheet(rows[::2], delimiter="\t"), "a.tsv") == texts
+
+
+@given(st.lists(st.text('a"\t\n', max_size=6), max_size=5), st.integers(0, 2))
+def test_a_quoted_tsv_is_read_back_or_warned_of(tmp_path_factory, texts, position):
+    path = tmp_path_factory.getbasetemp() / "quoted.tsv"
+    rows = [[*"xy"[:position], text, *"xy"[position:]] for text in ["text", *texts]]
+    path.write_text(spreadsheet(rows, delimiter="\t"))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*may be one quoted cell")
+        with suppress(UserWarning):
+            assert list(read_documents(path, "text")) == texts
+
+
+def test_a_last_column_with_no_name_is_kept(tmp_path):
+    (tmp_path / "a.csv").write_text("id,answer,\n1,a,\n2,b,check this\n3,c\n")
+    table = read_table(tmp_path / "a.csv", "answer")
+    assert list(table.rows) == [["1", "a"], ["2", "b", "check this"], ["3", "c", ""]]
+    assert table.columns == ["id", "answer", ""]
 
 
 @pytest.mark.parametrize(
@@ -137,6 +170,9 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, texts, separat
         ("PK", {"name": "a.xlsx"}, "save the sheet as CSV"),
         ("not parquet", {"name": "a.parquet"}, "cannot be read as Parquet"),
         ('{"answer": "a"}\n{"answer"\n', {"name": "a.jsonl"}, "line 2, is not a JSON object"),
+        ('{"Answer": "a"}\n{"answer": "b"}\n', {"name": "a.jsonl"}, "line 2: .* one spelling"),
+        ('{"Answer": "a", "ANSWER": "b"}\n', {"name": "a.jsonl"}, "2 columns called 'answer'"),
+        ("id,answer,\n1,yes, really,\n", {}, "line 2: .* this row has 4"),
         ('{"answer": ["a"]}\n', {"name": "a.jsonl"}, "line 1: 'answer' holds a structure"),
         ('{"id": 1}\n{"reply": "a"}\n', {"name": "a.jsonl"}, "its columns are 'id', 'reply'"),
     ],
