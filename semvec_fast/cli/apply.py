@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from semvec_fast._core.files import write_bytes
+from semvec_fast._core.files import content_suffix, write_bytes
 from semvec_fast._load import load
 from semvec_fast._report.spreadsheets import write_documents
 from semvec_fast.cli._arguments import add_input_arguments, add_run_arguments, check_output
 from semvec_fast.cli._topic_input import MODEL_NAME, read_columns, tell
+from semvec_fast.text.readers import TABLE_ENDINGS
 from semvec_fast.topics.base import TopicModel
 
 
@@ -36,6 +37,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"{path} was fitted on tokens or counts, so it cannot prepare raw text")
     if arguments.output:
         check_output(arguments.output, path, arguments.corpus)
+        if content_suffix(arguments.output) in set(TABLE_ENDINGS) - {".csv"}:
+            raise ValueError(f"the shares are written as CSV, so end {arguments.output} with .csv")
     model.set_params(n_jobs=arguments.threads)
     columns = read_columns(arguments)
     if not columns.texts:

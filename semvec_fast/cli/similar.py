@@ -20,18 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     vectors = vectors_from(arguments)
+    added, subtracted = (
+        [word if word in vectors else as_trained(word, vectors.preparation) for word in words]
+        for words in (arguments.words, arguments.minus)
+    )
     neighbours = vectors.most_similar(
-        [
-            word if word in vectors else as_trained(word, vectors.preparation)
-            for word in arguments.words
-        ],
-        arguments.k,
-        negative=[
-            word if word in vectors else as_trained(word, vectors.preparation)
-            for word in arguments.minus
-        ],
-        within=arguments.within,
-        n_jobs=arguments.threads,
+        added, arguments.k, negative=subtracted, within=arguments.within, n_jobs=arguments.threads
     )
     for word, cosine in neighbours:
         print(f"{cosine:.4f}\t{word}")

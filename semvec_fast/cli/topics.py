@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from semvec_fast._core.files import replace_file
+from semvec_fast._core.files import content_suffix, replace_file
 from semvec_fast._report.groups import Groups, make_groups
 from semvec_fast._report.page import Report
 from semvec_fast._report.spreadsheets import write_documents, write_topics
@@ -68,8 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    stem = arguments.corpus.resolve().name.partition(".")[0]
-    output = arguments.output or Path(f"{stem}-topics.semvec")
+    output = arguments.output or Path(f"{_stem(arguments.corpus.resolve())}-topics.semvec")
     if output.suffix == ".semvec":
         if arguments.by or arguments.title:
             raise ValueError("--by and --title are for the report; name a folder for it with -o")
@@ -80,6 +79,14 @@ def run(arguments: argparse.Namespace) -> None:
         _print_topics(model, model.topic_prevalence_)
     else:
         _fill_folder(arguments, output)
+
+
+def _stem(path: Path) -> str:
+    """'survey.2024' for survey.2024.csv.gz, so that other years' models get other names."""
+    if path.is_dir():
+        return path.name
+    is_compressed = content_suffix(path) != path.suffix.lower()
+    return Path(path.stem).stem if is_compressed else path.stem
 
 
 def _inputs(arguments: argparse.Namespace) -> list[Path]:
@@ -96,9 +103,14 @@ def _fill_folder(arguments: argparse.Namespace, folder: Path) -> None:
     corpus = prepare(arguments, columns.texts)
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / name for name in _FILES]
+    model_path, topics_path, documents_path, report_path = paths
     for path in paths:
         check_output(path, *_inputs(arguments))
-    model_path, topics_path, documents_path, report_path = paths
+        if path.exists() and not model_path.exists():
+            raise ValueError(
+                f"{path} would be overwritten, and no {MODEL_NAME} marks it as an earlier result; "
+                "move it or name another folder"
+            )
     model, notes = _fit(arguments, corpus)
     model.save(model_path)
     labels = columns.cells[0] if columns.is_folder else None

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import json
 from pathlib import Path
 
@@ -147,3 +148,33 @@ def test_choose_topics(semvec):
     out, _ = semvec(f"choose-{FIT} --topics 2 3 --runs 2 -o k.png")
     assert out.splitlines()[-1].split()[:2] == ["best", "3"]
     assert Path("k.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_only_earlier_results_are_replaced(semvec):
+    Path("documents.csv").write_text("mine")
+    assert "documents.csv would be overwritten" in semvec(f"{FIT} -o .", 1).err
+    assert Path("documents.csv").read_text() == "mine"
+    for n_topics in (3, 4):
+        semvec(f"{FIT} --topics {n_topics} -o out")
+        assert len(table("out/topics.csv")) == n_topics
+
+
+def test_inputs_with_dots_in_their_names_get_their_own_models(semvec):
+    Path("a.2023.txt").write_text("\n".join(TEXTS))
+    Path("a.2024.txt.gz").write_bytes(gzip.compress(Path("a.2023.txt").read_bytes()))
+    for name in ("a.2023.txt", "a.2024.txt.gz"):
+        semvec(f"topics {name} --sweeps 1")
+        assert Path(f"{name[:6]}-topics.semvec").exists()
+
+
+def test_stop_words_are_lines_whatever_the_ending(semvec):
+    Path("stop.csv").write_text("iron\r\n")
+    semvec(f"{FIT} --stop-words stop.csv")
+    assert set(THEME_OF) - set(sv.load("answers-topics.semvec").words_) == {"iron"}
+    Path("stop.csv").write_text("café", "cp1252")
+    assert "save it as UTF-8" in semvec(f"{FIT} --stop-words stop.csv", 1).err
+
+
+def test_shares_are_not_written_under_the_ending_of_another_format(semvec):
+    semvec(f"{FIT} -o m.semvec")
+    assert "as CSV" in semvec("apply m.semvec answers.csv --text-column answer -o a.xlsx", 1).err
