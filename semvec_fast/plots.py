@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from semvec_fast._core.checks import check_int, import_optional
+from semvec_fast._core.estimator import Estimator
+from semvec_fast.vectors.word_vectors import WordVectors
 
 _COLOUR = "#3b76c4"
 _MAX_PANELS = 100
@@ -22,6 +24,7 @@ def topic_words(
 
     `words` labels the columns of a model that was fitted on a matrix.
     """
+    _check_kind(model, "top_word_indices", "an LDA or a VariationalLDA")
     ranked = model.top_word_indices(check_int("k", k, 1, 100))
     labels, prevalence = model._labels(words), model.topic_prevalence_
     if topics is None:
@@ -42,24 +45,26 @@ def topic_words(
 
 def convergence(model: Any) -> Any:
     """A topic model's log-likelihood, or an embedding's loss, over the course of training."""
-    model._check_fitted()
     if hasattr(model, "loss_"):
         return _line(range(1, len(model.loss_) + 1), model.loss_, "epoch", "mean loss")
-    if not hasattr(model, "log_likelihood_trace_"):
-        raise TypeError(f"{type(model).__name__} is not trained step by step, so it has no curve")
+    _check_kind(model, "log_likelihood_trace_", "an LDA, a VariationalLDA, a Word2Vec or a GloVe")
     steps, values = model.log_likelihood_trace_.T
     return _line(steps, values, "passes over the documents", "log-likelihood per token")
 
 
 def singular_values(model: Any) -> Any:
     """The singular values of a fitted `LSA` or `PpmiSvd`. Look for where the curve levels off."""
-    model._check_fitted()
+    _check_kind(model, "singular_values_", "an LSA or a PpmiSvd")
     values = model.singular_values_
     return _line(range(1, len(values) + 1), values, "component", "singular value")
 
 
 def word_map(vectors: Any, words: Sequence[str]) -> Any:
     """`words` on the two principal components of their unit-length `WordVectors`."""
+    if not isinstance(vectors, WordVectors):
+        raise TypeError(
+            f"vectors must be WordVectors, such as a model's vectors_, not {type(vectors).__name__}"
+        )
     if isinstance(words, str) or len(words := list(words)) < 2:
         raise ValueError(f"words must be a list of at least two words, not {words!r}")
     points = np.array(vectors[words], np.float64)
@@ -96,6 +101,13 @@ def topic_counts(comparison: Any) -> Any:
         axes.set_xticks(counts, map(str, counts))
         axes.minorticks_off()
     return figure
+
+
+def _check_kind(model: Any, attribute: str, kinds: str) -> None:
+    if isinstance(model, Estimator):
+        model._check_fitted()
+    if not hasattr(model, attribute):
+        raise TypeError(f"model must be {kinds}, not {type(model).__name__}")
 
 
 def _line(xs: Any, ys: Any, x_label: str, y_label: str) -> Any:

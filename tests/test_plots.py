@@ -40,8 +40,29 @@ def test_curves(lda):
     lsa = sv.LSA(2).fit(np.diag([5.0, 3.0, 1.0]))
     [line] = plots.singular_values(lsa).axes[0].lines
     np.testing.assert_allclose(line.get_xydata(), np.c_[[1, 2], lsa.singular_values_])
-    with pytest.raises(TypeError, match="LSA is not trained step by step"):
-        plots.convergence(lsa)
+
+
+def test_curves_of_count_based_embeddings():
+    glove = sv.GloVe(4, epochs=3).fit(themed_texts())
+    [line] = plots.convergence(glove).axes[0].lines
+    np.testing.assert_array_equal(line.get_xydata(), np.c_[[1, 2, 3], glove.loss_])
+    svd = sv.PpmiSvd(3).fit(themed_texts())
+    [line] = plots.singular_values(svd).axes[0].lines
+    np.testing.assert_array_equal(line.get_xydata(), np.c_[[1, 2, 3], svd.singular_values_])
+
+
+def test_the_wrong_kind_of_model_is_named(lda):
+    lsa = sv.LSA(2).fit(np.diag([5.0, 3.0, 1.0]))
+    for plot, *arguments in [
+        (plots.topic_words, lsa),
+        (plots.convergence, lsa),
+        (plots.singular_values, lda),
+        (plots.word_map, lda, ["iron", "owl"]),
+    ]:
+        with pytest.raises(TypeError, match=f"must be .*, not {type(arguments[0]).__name__}"):
+            plot(*arguments)
+    with pytest.raises(ValueError, match="fit"):
+        plots.convergence(sv.GloVe())
 
 
 def test_word_map_keeps_distances_within_a_plane():

@@ -87,6 +87,7 @@ class DocumentVectors(Transformer):
         return corpus, rows
 
     def _means(self, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+        self.vectors._check_shape()  # the kernel trusts `rows`, and `matrix` may have been replaced
         shape = (len(corpus), self.vectors.dim)
         check_memory(4 * shape[0] * shape[1], f"{shape[0]:,} vectors", "transform them in batches")
         weights = np.ones(len(rows), np.float32) if self.idf_ is None else self.idf_[rows]

@@ -98,3 +98,11 @@ def test_misuse_of_an_index_is_explained():
     model.fit(["apple pear plum"])
     with pytest.raises(ValueError, match="build it again"):
         index.search("plum")
+
+
+def test_a_matrix_replaced_by_a_shorter_one_is_refused():
+    vectors = sv.WordVectors(["a", "b"], np.eye(2))
+    means = sv.DocumentVectors(vectors).fit(["a b"])
+    vectors.matrix = vectors.matrix[:1]
+    with pytest.raises(ValueError, match="a row for each"):
+        means.transform(["b"])
