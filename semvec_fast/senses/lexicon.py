@@ -94,8 +94,11 @@ class Lexicon:
     def _add_vector_words(self, vectors: WordVectors | None) -> tuple[np.ndarray, np.ndarray]:
         """The ids that have a vector, and the row of each one's most frequent form."""
         words = [] if vectors is None else vectors.words[:_VECTOR_WORDS]
-        ids, rows = np.unique(self._add_words([word.lower() for word in words]), return_index=True)
-        return ids[ids > OTHER], rows[ids > OTHER]
+        # Punctuation and phrases get no id, so that tokens are split as they are without vectors.
+        rows = np.flatnonzero([word[:1].isalnum() and "_" not in word for word in words])
+        ids = self._add_words([words[row].lower() for row in rows.tolist()])
+        ids, firsts = np.unique(ids, return_index=True)
+        return ids[ids > OTHER], rows[firsts[ids > OTHER]]
 
 
 def _whitened(matrix: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -85,7 +85,7 @@ def test_selectors_choose_the_sense_that_they_resemble(wordnet):
     selectors = sv.Selectors(wordnet, k=7).fit(f"we sipped the {wine} at night" for wine in WINES)
     choice = selectors.disambiguate(["we", "sipped", "the", "port", "at", "night"], 3)
     assert choice.name == "port.n.02"
-    assert dict(choice.evidence).keys() == set(WINES)
+    assert {"sherry", "wine"} <= dict(choice.evidence).keys()
     assert selectors.disambiguate(["zzz", "port", "zzz"], 1).name == "port.n.01"
 
 
