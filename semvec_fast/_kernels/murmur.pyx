@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
+cimport cython
+from cpython.unicode cimport PyUnicode_AsEncodedString
+from libc.stdint cimport INT32_MAX, UINT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from semvec_fast._kernels.integers cimport (
@@ -10,6 +12,8 @@ from semvec_fast._kernels.integers cimport (
 )
 from semvec_fast._kernels.simd cimport LANES, vi, viload, visplat, vistore
 from semvec_fast._kernels.spans cimport Spans
+
+from semvec_fast._core.checks import check_int
 
 
 cdef inline vi _scramble(vi block) noexcept nogil:
@@ -82,8 +86,30 @@ def hash_spans(Spans spans not None, uint32_t seed):
     return result[:n]
 
 
-def hash_bytes(bytes key not None, uint32_t seed):
-    """The signed hash of one key."""
+@cython.binding(True)
+def murmurhash3_32(key, seed=0, positive=False):
+    """MurmurHash3 (x86, 32 bits) of a string's UTF-8, of bytes, or of a 32-bit integer.
+
+    An int32 array gives an array. The hash is signed unless `positive`.
+    """
+    if type(seed) is not int or not 0 <= seed <= 0xFFFFFFFF:
+        seed = check_int("seed", seed, 0, 0xFFFFFFFF)
+    if isinstance(key, str):
+        key = PyUnicode_AsEncodedString(key, "utf-8", "surrogatepass")
+    elif isinstance(key, bytes):
+        key = bytes(key)
+    elif isinstance(key, (int, np.integer)):
+        key = check_int("key", int(key), -INT32_MAX - 1).to_bytes(4, "little", signed=True)
+    elif isinstance(key, np.ndarray) and key.dtype == np.int32:
+        hashes = _hash_integers(key.ravel(), seed).reshape(key.shape)
+        return hashes.view(np.uint32) if positive else hashes
+    else:
+        raise TypeError(f"key must be str, bytes, an integer or an int32 array, not {key!r:.60}")
+    cdef int64_t signed_hash = _hash_bytes(key, seed)
+    return signed_hash & UINT32_MAX if positive else signed_hash
+
+
+cdef int32_t _hash_bytes(bytes key, uint32_t seed) noexcept:
     cdef const uint8_t* text = key
     cdef uint8_t[4] tail = [0, 0, 0, 0]
     cdef int32_t hashes[LANES]
@@ -97,9 +123,8 @@ def hash_bytes(bytes key not None, uint32_t seed):
     return hashes[0]
 
 
-def hash_integers(const int32_t[::1] keys, uint32_t seed):
-    """The signed hash of each key's four bytes."""
-    cdef int64_t i = 0, n = keys.shape[0]
+cdef _hash_integers(keys, uint32_t seed):
+    cdef int64_t i = 0, n = len(keys)
     result = np.zeros(n + LANES, np.int32)
     result[:n] = keys
     cdef int32_t[::1] hashes = result

@@ -102,7 +102,7 @@ cdef int _reserve(
                 n_spelled += n * ways * (length - n - s + 1)
             if n_grams > 1e15:
                 break
-    n_bytes = 32 * n_grams + n_spelled * units.n_bytes / (units.n_spans + 1)
+    n_bytes = 64 * n_grams + n_spelled * units.n_bytes / (units.n_spans + 1)
     if n_bytes > 1e9:
         with gil:
             check_memory(

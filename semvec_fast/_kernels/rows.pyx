@@ -4,7 +4,7 @@ import numpy as np
 
 from cython cimport floating
 from libc.math cimport fabs, isfinite, log, sqrt
-from libc.stdint cimport INT32_MAX, INT32_MIN, UINT32_MAX, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, UINT32_MAX, int32_t, int64_t, uint32_t
 from libc.stdlib cimport free, malloc
 
 from semvec_fast._kernels.simd cimport LANES, count_bits, prefetch, visplat, vistore
@@ -37,7 +37,7 @@ cdef tuple _tally(
     cdef int64_t n_rows = offsets.shape[0] - 1, row, n, i, longest = 0, filled = 0
     cdef int64_t first = offsets[0], size = offsets[n_rows] - first
     new_offsets = np.empty(n_rows + 1, np.int64)
-    new_columns, sums = np.empty(2 * size + LANES, np.int32), np.empty(size + 1, dtype)
+    new_columns, sums = np.empty(2 * size + LANES + 1, np.int32), np.empty(size + 1, dtype)
     cdef int64_t[::1] ends = new_offsets
     cdef int32_t[::1] keys = new_columns
     cdef amount[::1] values = sums
@@ -71,8 +71,8 @@ cdef inline int64_t _merge(
     Item* items,
 ) noexcept nogil:
     """One row. Where it fits, a key holds a column and, below that, the place of its amount."""
-    cdef int64_t i, n = 0, filled = -1, last = -1
-    cdef uint64_t column, used = 0
+    cdef int64_t i, filled = -1, last = -1
+    cdef int32_t n = 0, highest = 0
     cdef uint32_t key, places = 0
     cdef amount total = 0
     if length > SHORT_ROW:
@@ -80,16 +80,17 @@ cdef inline int64_t _merge(
     while amounts and places + 1 < length:
         places = 2 * places + 1
     cdef int shift = count_bits(places)
-    for i in range(length):
-        column = <uint64_t>columns[i] << shift
-        keys[n], used = <int32_t>(column | i & places) ^ INT32_MIN, used | column
+    for i in range(length):  # a negative column gives the largest key
+        key = <uint32_t>columns[i] << shift | <uint32_t>i & places | <uint32_t>(columns[i] >> 31)
+        keys[i], highest = key ^ <uint32_t>INT32_MIN, max(highest, columns[i])
         n += columns[i] >= 0
-    if amounts and used > UINT32_MAX:
+    if <int64_t>highest << shift >= UINT32_MAX - places:
         return _merge_long(columns, amounts, length, keys, sums, items)
-    vistore(keys + n, visplat(INT32_MAX))
-    sort_keys(keys, (n + LANES - 1) & -LANES)
+    vistore(keys + length, visplat(INT32_MAX))
+    sort_keys(keys, (length + LANES - 1) & -LANES)
+    cdef int32_t first = keys[0], second = keys[1]  # read ahead, so no load waits for a store
     for i in range(n):
-        key = keys[i] ^ INT32_MIN
+        key, first, second = first ^ INT32_MIN, second, keys[i + 2]
         filled += key >> shift != last
         total = total * (key >> shift == last) + (amounts[key & places] if amounts else 1)
         last = key >> shift

@@ -35,7 +35,7 @@ class Shelf:
         with self._lock:
             if array.nbytes > len(self._free):
                 self._free = np.empty(max(_SLAB_BYTES, array.nbytes), np.uint8)
-            place = self._free[: array.nbytes].view(array.dtype)
+            place = self._free[: array.nbytes].view(array.dtype).reshape(array.shape)
             self._free = self._free[(array.nbytes + 63) & -64 :]
         place[:] = array
         return place

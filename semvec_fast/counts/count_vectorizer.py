@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -51,6 +51,10 @@ class CountVectorizer(TextVectorizer):
     }
     _learned: ClassVar[tuple[str, ...]] = ("_columns", "_stream")
     _stream: tuple[TermStatistics, ...] = ()  # what `partial_fit` has counted, unpruned
+    max_df: float
+    min_df: float
+    max_features: int | None
+    vocabulary: Any
 
     def __init__(
         self,
@@ -105,19 +109,19 @@ class CountVectorizer(TextVectorizer):
     def add_statistics(self, shards: Iterable[TermStatistics]) -> Self:
         """`partial_fit` on documents that `count_terms` counted elsewhere, with these options."""
         self._check_options()
-        stream = list(self._stream or filter(None, [vars(self).get("_columns")]))
+        stream, shards = [*self._counted_so_far()], [*shards]
         for shard in shards:
             if not isinstance(shard, TermStatistics):
                 raise TypeError(f"shards must be results of count_terms, not {shard!r:.60}")
-            stream.append(shard)
-        if any(shard.is_pruned for shard in stream):
+        if any(part.is_pruned for part in stream):
             raise ValueError(
-                "fit has discarded the terms that min_df, max_df or max_features ruled out, so no "
-                "documents can be added; call partial_fit on a new vectorizer from the start"
+                "this vectorizer has not kept the counts of the terms outside its vocabulary, so "
+                "no documents can be added; call partial_fit on a new one from the start"
             )
-        # Merging only when the rest outgrows the first keeps the work linear in the stream.
-        if len(stream) > 256 or (stream and sum(map(len, stream[1:])) > len(stream[0])):
-            stream = [TermStatistics.merge(stream, n_jobs=self.n_jobs)]
+        stream += shards if len(shards) < 2 else [TermStatistics.merge(shards, n_jobs=self.n_jobs)]
+        # Only parts of like size are merged, so a small batch does not pay for a large vocabulary.
+        while len(stream) > 1 and 2 * len(stream[-1]) >= len(stream[-2]):
+            stream[-2:] = [TermStatistics.merge(stream[-2:], n_jobs=self.n_jobs)]
         self._replace_learned(_stream=tuple(stream))
         return self
 
@@ -145,7 +149,7 @@ class CountVectorizer(TextVectorizer):
         self._columns = replace(vocabularies.given_vocabulary(vocabulary), is_pruned=True)
         self._stream = ()
 
-    @cached_property
+    @property
     def fixed_vocabulary_(self) -> bool:
         return bool(self._columns) and self.vocabulary is not None
 
@@ -173,17 +177,20 @@ class CountVectorizer(TextVectorizer):
             return self._select(self._stream[0], given)[0]
         if given is None:
             self._check_fitted()
-        return given
+        return cast(TermStatistics, given)
 
     def _values(self) -> tuple[Any, Reweigh | None]:
         """The type of the matrix, and what turns counts into its values."""
         return self.dtype, None
 
+    def _counted_so_far(self) -> tuple[TermStatistics, ...]:
+        return self._stream or ((self._columns,) if "_columns" in vars(self) else ())
+
     def _prepared(self, X: Any) -> Any:
-        origin = self._stream[0] if self._stream else vars(self).get("_columns")
-        if origin is None or not origin.from_corpus:
-            return X
-        return as_prepared_corpus(X, origin.preparation, n_jobs=self.n_jobs)
+        counted = self._counted_so_far()
+        if counted and counted[0].from_corpus:
+            return as_prepared_corpus(X, counted[0].preparation, n_jobs=self.n_jobs)
+        return X
 
     def _check_options(self) -> None:
         self._check_text_options()
@@ -205,7 +212,9 @@ class CountVectorizer(TextVectorizer):
                 warnings.warn(f"{message}; those terms will match nothing", stacklevel=4)
         return count_terms(analysis, X, workers, None if given is None else given.table, keep)
 
-    def _select(self, counted: TermStatistics, given: TermStatistics | None) -> Any:
+    def _select(
+        self, counted: TermStatistics, given: TermStatistics | None
+    ) -> vocabularies.Selection:
         if given is not None:
             return vocabularies.select_given(counted, given)
         return vocabularies.select_frequent(
@@ -213,7 +222,7 @@ class CountVectorizer(TextVectorizer):
             self.min_df,
             self.max_df,
             self.max_features,
-            binary=self.binary or np.dtype(self.dtype) == bool,
+            binary=self._is_binary(),
             sklearn_dtype=self.dtype if self.sklearn_exact else None,
         )
 
@@ -229,20 +238,20 @@ class CountVectorizer(TextVectorizer):
                     return None
                 blocks = counted.blocks(places, workers)
                 del counted
-                return join_blocks(blocks, len(columns), dtype, workers, self.binary, reweigh)
+                return join_blocks(blocks, len(columns), dtype, workers, self._is_binary(), reweigh)
         except BaseException:
             self.__dict__ = before
             raise
 
     def _replace_learned(self, **learned: Any) -> None:
-        for name in (*self._learned, "fixed_vocabulary_"):
+        for name in self._learned:
             vars(self).pop(name, None)
         vars(self).update(learned, n_jobs_=resolve_n_jobs(self.n_jobs))
 
     def _saved_values(self) -> dict[str, Any] | None:
         if not self.__sklearn_is_fitted__():
             return None
-        state = TermStatistics.merge(self._stream) if self._stream else self._columns
+        state = self._columns if not self._stream else TermStatistics.merge(self._stream)
         values = {name: getattr(state, name, None) for name in CountVectorizer._saved_fields}
         return values | {"terms": state.spellings(), "is_stream": bool(self._stream)}
 

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
-from semvec_fast._core.checks import INT32_MAX, check_bool, check_choice, check_int
+from semvec_fast._core.checks import check_bool, check_choice, check_int
 from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import murmur, rows
 from semvec_fast._kernels.features import Samples
+from semvec_fast._kernels.murmur import murmurhash3_32
 from semvec_fast._kernels.spans import Spans, from_buffer
 from semvec_fast.counts.blocks import Block, Shelf, join_blocks
 from semvec_fast.counts.counting import count_terms
@@ -19,27 +20,10 @@ from semvec_fast.counts.text_vectorizer import DEFAULT_PATTERN, TextVectorizer, 
 from semvec_fast.counts.weighting import NORMS, Weights, weight_type
 from semvec_fast.text.batches import check_documents
 
+__all__ = ["FeatureHasher", "HashedColumns", "HashingVectorizer", "murmurhash3_32"]
+
 _SEEDS = {"sklearn": 0, "spark": 42}
 _FEATURES_PER_TASK = 1 << 15
-
-
-def murmurhash3_32(key: Any, seed: int = 0, positive: bool = False) -> Any:
-    """MurmurHash3 (x86, 32 bits) of a string's UTF-8, of bytes, or of a 32-bit integer.
-
-    An int32 array gives an array. The hash is signed unless `positive`.
-    """
-    if type(seed) is not int or not 0 <= seed < 2**32:
-        seed = check_int("seed", seed, 0, 2**32 - 1)
-    if isinstance(key, str):
-        key = key.encode("utf-8", "surrogatepass")
-    elif isinstance(key, int | np.integer):
-        key = check_int("key", int(key), -INT32_MAX - 1).to_bytes(4, "little", signed=True)
-    elif isinstance(key, np.ndarray) and key.dtype == np.int32:
-        hashes = murmur.hash_integers(key.ravel(), seed).reshape(key.shape)
-        return hashes.view(np.uint32) if positive else hashes
-    elif not isinstance(key, bytes):
-        raise TypeError(f"key must be str, bytes, an integer or an int32 array, not {key!r:.60}")
-    return murmur.hash_bytes(key, seed) & 0xFFFFFFFF if positive else murmur.hash_bytes(key, seed)
 
 
 @dataclass(frozen=True)
@@ -163,8 +147,6 @@ class HashingVectorizer(_Hasher, TextVectorizer):
     Terms are chosen by `CountVectorizer`'s options, and `alternate_sign` and `convention` are
     `FeatureHasher`'s. Each row is scaled to unit `norm` ("l2", "l1"), unless that is None.
     """
-
-    _saved_fields: ClassVar[dict[str, Any]] = {}
 
     def __init__(
         self,

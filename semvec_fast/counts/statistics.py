@@ -14,6 +14,7 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import terms
 from semvec_fast._kernels.spans import from_buffer, from_strings
 from semvec_fast._kernels.table import Table
+from semvec_fast.counts.blocks import Shelf
 from semvec_fast.text.preparation import Preparation
 
 _TERMS_PER_GROUP = 1 << 14  # a group is sorted within the processor's cache
@@ -135,11 +136,13 @@ def merge_and_rank(
 
     dealt = workers.map(deal, shards)
     del first, shards[:]
+    keep = Shelf().keep
 
     def sort(group: int) -> tuple[TermStatistics, np.ndarray]:
         mixed = _concatenate([(shard, *starts[group : group + 2]) for shard, _, starts in dealt])
         chosen, frequencies, places = terms.merge(mixed.text, mixed.offsets, mixed.frequencies)
-        return TermStatistics(*terms.take(mixed.text, mixed.offsets, chosen), frequencies), places
+        text, offsets = terms.take(mixed.text, mixed.offsets, chosen)
+        return TermStatistics(keep(text), keep(offsets), keep(frequencies)), keep(places)
 
     groups = workers.map(sort, range(len(limits) + 1))
     orders = [(order, starts) for _, order, starts in dealt]
@@ -153,6 +156,7 @@ def merge_and_rank(
             shard_ranks[members], places = places[: len(members)], places[len(members) :]
 
     workers.map(note_ranks, range(len(groups)))
+    orders.clear()
     merged = _concatenate([(group, 0, len(group)) for group, _ in groups], workers)
     merged.n_documents, merged.from_corpus, merged.preparation = origin
     return merged, ranks

@@ -151,11 +151,14 @@ class TextVectorizer(Transformer):
         if type(X) is list and len(X) == 1 and type(X[0]) is str and not analysis.python_steps:
             terms = analysis.terms(from_strings(X))  # a web service's case: no batches or threads
             blocks = [tally(terms.document_offsets(), number(terms))]
-            return join_blocks(blocks, n_columns, dtype, None, self.binary, reweigh)
+            return join_blocks(blocks, n_columns, dtype, None, self._is_binary(), reweigh)
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
             keep, tasks = Shelf().keep_block, analysis.tasks(X, number)
             blocks = list(workers.stream(lambda task: keep(tally(*task())), tasks))
-            return join_blocks(blocks, n_columns, dtype, workers, self.binary, reweigh)
+            return join_blocks(blocks, n_columns, dtype, workers, self._is_binary(), reweigh)
+
+    def _is_binary(self) -> bool:
+        return self.binary or np.dtype(self.dtype).kind == "b"
 
     def _overrides(self, method: str) -> bool:
         bound = getattr(self, method)

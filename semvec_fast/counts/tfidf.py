@@ -72,7 +72,7 @@ class TfidfVectorizer(WeightingOptions, CountVectorizer):
     def average_length_(self) -> float:
         """The mean number of counted terms in a training document."""
         self._check_fitted()
-        total = self._columns.frequencies[:, 0 if self.binary else 1].sum()
+        total = self._columns.frequencies[:, 0 if self._is_binary() else 1].sum()
         return float(total / max(self.n_documents_, 1))
 
     def __sklearn_is_fitted__(self) -> bool:
