@@ -19,6 +19,7 @@ Step = Callable[[Spans], Spans]
 Numbering = Callable[[Spans], np.ndarray]  # an int32 for each term: its id, or its hash
 Task = Callable[[], tuple[np.ndarray, np.ndarray]]  # gives document offsets, and those numbers
 
+_BYTES_PER_TASK = 1 << 18
 _TOKENS_PER_TASK = 1 << 16
 _WORD_RUN = re.compile(r"(?:\(\?u\))?(?:\\b)?((?:\\w)+)(?:\+|\{([1-9]\d{0,3}),\})(?:\\b)?")
 
@@ -65,12 +66,12 @@ class Analysis:
         if isinstance(X, Corpus):
             return self._corpus_batches(X)
         if not self.python_steps:
-            return (partial(self._load, batch) for batch in text_batches(X, decode=self.decode))
+            return self._text_batches(X)
         check_documents(X)
         prepared = self._run_python_steps(X)
         if self.gives_tokens:
             return (partial(self.terms, spans) for spans in self._token_batches(prepared))
-        return (partial(self._load, batch) for batch in text_batches(prepared))
+        return self._text_batches(prepared)
 
     def tasks(self, X: Any, number: Numbering) -> Iterator[Task]:
         """Like `batches`, with each term replaced by its number."""
@@ -86,6 +87,10 @@ class Analysis:
     def reuses_ids(self, X: Any) -> bool:
         """Whether `tasks` numbers a corpus's words just once, in the caller's thread."""
         return self.make_ngrams is None and isinstance(X, Corpus)
+
+    def _text_batches(self, texts: Any) -> Iterator[Callable[[], Spans]]:
+        batches = text_batches(texts, decode=self.decode, size=_BYTES_PER_TASK)
+        return (partial(self._load, batch) for batch in batches)
 
     def _load(self, batch: Callable[[], Spans]) -> Spans:
         return self.terms(batch())

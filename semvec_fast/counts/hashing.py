@@ -148,6 +148,8 @@ class HashingVectorizer(_Hasher, TextVectorizer):
     `FeatureHasher`'s. Each row is scaled to unit `norm` ("l2", "l1"), unless that is None.
     """
 
+    norm: str | None
+
     def __init__(
         self,
         *,
@@ -188,10 +190,9 @@ class HashingVectorizer(_Hasher, TextVectorizer):
     def transform(self, X: Any) -> Any:
         """The sparse matrix of documents × hashed columns."""
         self._check_hashing()
-        values = (self.dtype, None)
-        if self.norm is not None:
-            values = weight_type(self.dtype), Weights(self.norm)
-        return self._matrix(X, self._hash, self._tally, int(self.n_features), *values)
+        weights = None if self.norm is None else Weights(self.norm)
+        dtype = self.dtype if weights is None else weight_type(self.dtype)
+        return self._matrix(X, self._hash, self._tally, int(self.n_features), dtype, weights)
 
     def describe_columns(self, X: Any) -> HashedColumns:
         """Which terms of the sample documents X fall in each column, and how many collide."""

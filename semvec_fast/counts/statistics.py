@@ -103,13 +103,14 @@ def _plain(term: Any) -> Any:
     """Terms that are equal become the same built-in value."""
     if isinstance(term, tuple):
         return tuple(map(_plain, term))
-    if isinstance(term, Integral) or (isinstance(term, Real) and float(term).is_integer()):
+    if isinstance(term, str):
+        return str(term)
+    if isinstance(term, bytes):
+        return bytes(term)
+    if isinstance(term, Integral):
         return int(term)
-    for kind in (str, bytes):
-        if isinstance(term, kind):
-            return kind(term)
-    if isinstance(term, Real) and np.isfinite(float(term)):
-        return float(term)
+    if isinstance(term, Real) and np.isfinite(number := float(term)):
+        return int(number) if number.is_integer() else number
     raise TypeError(f"a term must be a string, bytes, a number or a tuple, not {term!r:.60}")
 
 
@@ -139,7 +140,7 @@ def merge_and_rank(
     keep = Shelf().keep
 
     def sort(group: int) -> tuple[TermStatistics, np.ndarray]:
-        mixed = _concatenate([(shard, *starts[group : group + 2]) for shard, _, starts in dealt])
+        mixed = _concatenate([(shard, at[group], at[group + 1]) for shard, _, at in dealt])
         chosen, frequencies, places = terms.merge(mixed.text, mixed.offsets, mixed.frequencies)
         text, offsets = terms.take(mixed.text, mixed.offsets, chosen)
         return TermStatistics(keep(text), keep(offsets), keep(frequencies)), keep(places)

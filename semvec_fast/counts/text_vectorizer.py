@@ -185,8 +185,8 @@ class TextVectorizer(Transformer):
         preprocess = self.build_preprocessor()
         is_compiled = isinstance(preprocess, Preprocessor)
         custom = () if is_compiled else (preprocess,)
-        form = (preprocess.lowercase, preprocess.strip_accents) if is_compiled else (False, None)
-        scanner = partial(Scanner, *form, self.sklearn_exact)
+        form: Any = preprocess if is_compiled else Preprocessor(False, None, self.sklearn_exact)
+        scanner = partial(Scanner, form.lowercase, form.strip_accents, form.exact)
         if self.analyzer != "word":
             return custom, False, (scanner().normalize,)
         stop_words, tokenize = self.get_stop_words() or frozenset(), self.build_tokenizer()

@@ -165,8 +165,10 @@ class TfidfTransformer(WeightingOptions, Transformer):
         if not self.__sklearn_is_fitted__():
             return None
         values = {name: vars(self).get(name) for name in self._saved_fields}
-        for name, convert in (("feature_names_in_", list), ("idf_", np.asarray)):
-            values[name] = None if values[name] is None else convert(values[name])
+        if "feature_names_in_" in vars(self):
+            values["feature_names_in_"] = list(self.feature_names_in_)
+        if "idf_" in vars(self):
+            values["idf_"] = np.asarray(self.idf_) + 0.0
         return values
 
     def _restore(self, values: dict[str, Any]) -> None:

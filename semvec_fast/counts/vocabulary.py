@@ -81,7 +81,7 @@ def select_frequent(
         return counted, None
     columns = np.full(len(counted), -1, np.int32)
     columns[kept] = np.arange(len(kept))
-    return replace(counted.take(kept), is_pruned=len(kept) < np.count_nonzero(df)), columns
+    return replace(counted.take(kept), is_pruned=len(kept) < int(np.count_nonzero(df))), columns
 
 
 def _largest(counts: np.ndarray, n: int) -> np.ndarray:
