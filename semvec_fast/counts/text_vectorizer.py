@@ -192,9 +192,8 @@ class TextVectorizer(Transformer):
         stop_words, tokenize = self.get_stop_words() or frozenset(), self.build_tokenizer()
         if not all(isinstance(word, str) for word in stop_words):
             raise TypeError("stop_words must hold strings only")
-        pattern = (
-            None if self.tokenizer or self._overrides("build_tokenizer") else self.token_pattern
-        )
+        has_tokenizer = self.tokenizer is not None or self._overrides("build_tokenizer")
+        pattern = None if has_tokenizer else self.token_pattern
         if pattern != DEFAULT_PATTERN or self.sklearn_exact:
             _warn_of_unmatched(stop_words, preprocess, tokenize)
         if pattern == DEFAULT_PATTERN:
