@@ -56,6 +56,8 @@ class SenseClassifier(Estimator, Disambiguator):
     for Lesk's part, and `progress` shows or hides the bar.
     """
 
+    n_dense_features_: int
+    embedding_dim_: int
     _takes_text = False
     _saved_fields: ClassVar[dict[str, Any]] = {
         "labels_": Words(None),

@@ -108,8 +108,10 @@ class ContextIndex:
         distinct, top = stretches[firsts], np.zeros((len(firsts), k), np.int64)
 
         def count(bounds: tuple[int, int]) -> None:
-            part, scratch = slice(*bounds), np.zeros((2, self._n_ids + 1), np.int32)
-            contexts.commonest(self._text, self._orders[row], distinct[part], *scratch, top[part])
+            part, (counts, seen) = slice(*bounds), np.zeros((2, self._n_ids + 1), np.int32)
+            contexts.commonest(
+                self._text, self._orders[row], distinct[part], counts, seen, top[part]
+            )
 
         workers.map(count, split_rows(offsets_of(distinct[:, 1] - distinct[:, 0]), 1 << 20))
         top = np.sort(top)[copies, ::-1]

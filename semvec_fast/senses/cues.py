@@ -39,9 +39,9 @@ class Cues:
         # Only synsets with examples have a row; row 0 serves the rest.
         self._rows = np.cumsum(self._n_examples > 0) * (self._n_examples > 0)
         self._seen = np.zeros((2, self._rows.max() + 1, _N_CLASSES), np.uint8)
-        np.add.at(self._seen, ([0, 1], self._rows[synsets, None], classes), 1)
+        _tally(self._seen, self._rows[synsets], classes)
         counts = np.ones((2, len(PARTS_OF_SPEECH), _N_CLASSES))
-        np.add.at(counts, ([0, 1], inventory._pos_numbers[synsets, None], classes), 1)
+        _tally(counts, inventory._pos_numbers[synsets], classes)
         self._usual = counts / counts.sum(axis=2, keepdims=True)
 
     def features(self, candidates: Candidates, encoded: Encoded) -> list[np.ndarray]:
@@ -73,6 +73,11 @@ class Cues:
             inventory._frames[synsets] & frames[rows] != 0,
             inventory._traits(senses)[:, 1] * case[rows],
         ]
+
+
+def _tally(counts: np.ndarray, rows: np.ndarray, classes: np.ndarray) -> None:
+    for table, side in zip(counts, classes.T, strict=True):
+        np.add.at(table.reshape(-1), rows * _N_CLASSES + side, 1)
 
 
 def _example_slots(inventory: Inventory, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:

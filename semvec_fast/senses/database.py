@@ -91,7 +91,7 @@ class Synsets(NamedTuple):
 def read_synsets(content: bytes, pos: str) -> tuple[list[str], Synsets]:
     """The texts and the numbers of a data file. A synset's names are separated by tabs."""
     text, lines, name_ids, links = wordnet_files.parse_data(content, ord(pos))
-    return text.decode().split("\n")[:-1], Synsets(*lines.T, name_ids, *links.T)
+    return text.decode().split("\n")[:-1], Synsets._make([*lines.T, name_ids, *links.T])
 
 
 def read_index(content: bytes, pos: str) -> tuple[list[str], np.ndarray, np.ndarray]:

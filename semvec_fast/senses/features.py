@@ -3,7 +3,7 @@
 import reprlib
 import zlib
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -108,7 +108,7 @@ def _pooled(lexicon: Lexicon, ids: np.ndarray, weights: np.ndarray) -> np.ndarra
 
 
 def _embeddings(targets: Targets) -> np.ndarray:
-    rows = [fields.get("embedding") for fields in targets.fields]
+    rows: list[Any] = [fields.get("embedding") for fields in targets.fields]
     if all(row is None for row in rows):
         return np.zeros((len(rows), 0), np.float32)
     shapes = {np.shape(row) for row in rows}

@@ -13,7 +13,7 @@ from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import resolve_n_jobs
 from semvec_fast.senses.choices import Candidates, Choices, Evidence
 from semvec_fast.senses.context_index import BACKOFF, OFFSETS, REACH, ContextIndex, Fillers
-from semvec_fast.senses.disambiguator import EVIDENCE_REACH, Disambiguator, as_inventory
+from semvec_fast.senses.disambiguator import EVIDENCE_REACH, Disambiguator
 from semvec_fast.senses.lexicon import FUNCTION_WORDS
 from semvec_fast.senses.targets import Targets, sentence_targets
 from semvec_fast.senses.wordnet import WordNet
@@ -42,6 +42,13 @@ class Selectors(Estimator, Disambiguator):
     A saved index holds its corpus as word ids, from which the words can be read back in order.
     """
 
+    words_: list[str]
+    from_triples_: bool
+    preparation_: Preparation | None
+    n_jobs_: int
+    _index: ContextIndex
+    _ids: dict[str, int]
+    _found_wordnet: WordNet | None
     _saved_fields: ClassVar[dict[str, Any]] = {
         "words_": Words(None),
         "text_": Array(np.int32, None, minimum=0),  # len(words_), REACH times, ends a sentence
@@ -157,7 +164,7 @@ class Selectors(Estimator, Disambiguator):
 
     def _inventory(self) -> WordNet:
         self._check_fitted()
-        self._found_wordnet: Any = self.wordnet or self._found_wordnet or as_inventory(None)
+        self._found_wordnet = self.wordnet or self._found_wordnet or WordNet()
         return self._found_wordnet
 
     def _logits(self, candidates: Candidates) -> np.ndarray:

@@ -20,6 +20,7 @@ _FROM_SIGNATURE = 0.3  # the odds that a context word comes from the signature, 
 _UNSEEN_WORDS = 100_000  # added to the glosses' size, so that a small glossary's words are rare too
 _SHORT_DOCUMENT = 50.0  # added to a document's size, so that a short one counts for less
 _CANDIDATES_PER_TASK = 1 << 13
+_Bags = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class Signatures:
@@ -65,7 +66,7 @@ class Signatures:
             workers.map(score, split_rows(offsets_of(sizes[order]), _CANDIDATES_PER_TASK))
         return out
 
-    def _bags(self, candidates: Candidates, encoded: Encoded) -> tuple[np.ndarray, ...]:
+    def _bags(self, candidates: Candidates, encoded: Encoded) -> _Bags:
         """The words, weights and offsets of each document's bag, and each target's bag."""
         targets = candidates.targets
         bags = (
