@@ -107,10 +107,10 @@ def run_tomotopy(path: Path, n_topics: int, n_iter: int, n_jobs: int, watch: Wat
 def run_topica(
     path: Path, n_topics: int, n_iter: int, n_jobs: int, watch: Watch, sampler: str = "sparse"
 ) -> None:
-    """It does not tell when sampling begins, so its first ten sweeps count as its second ten."""
+    """It does not tell when sampling begins, so its first interval counts as its second."""
     import topica
 
-    times = []
+    times, interval = [], min(10, n_iter // 2)
 
     def progress(sweep: int, total: int, metrics: dict[str, float]) -> None:
         times.append(time.perf_counter())
@@ -124,7 +124,7 @@ def run_topica(
     lean = {"num_samples": 1, "sample_interval": 1, "keep_theta_draws": False, "check_every": 0}
     with suppress(KeyboardInterrupt):
         model.fit(
-            list(sv.load(path)), iters=n_iter, progress=progress, progress_interval=10, **lean
+            list(sv.load(path)), iters=n_iter, progress=progress, progress_interval=interval, **lean
         )
 
 
@@ -195,10 +195,10 @@ def speed(data: Data) -> Table:
 
 def short_documents(data: Data) -> Table:
     method = (
-        "Every fourth line of english.txt, prepared likewise: 15 tokens a document. At K=1000 "
+        "Every fourth line of english.txt, prepared likewise: 14 tokens a document. At K=1000 "
         "tomotopy, the slowest in the table above, is left out."
     )
-    title, sweeps = "LDA: Gibbs sweeps on short documents", dict.fromkeys((20, 100, 1000), 20)
+    title, sweeps = "LDA: Gibbs sweeps on short documents", {20: 20, 100: 20, 1000: 10}
     return speed_table(corpus_file(data, "english"), title, method, sweeps, ("tomotopy", 1000))
 
 
@@ -213,7 +213,7 @@ def convergence(data: Data) -> Table:
         ("topica", run_topica),
         ("topica, WarpLDA", warp),
     ):
-        limit = 5 * ours[-1][1]
+        limit = 4 * ours[-1][1]
         traces[name] = isolated(trace, run, path, 100, 5000, 1, goal=goal, limit=limit)["rows"]
     rows = []
     for name, steps in traces.items():
@@ -223,7 +223,7 @@ def convergence(data: Data) -> Table:
         rows.append([name, sweep, f"{likelihood:.3f}", f"{over}{seconds:.1f}", ratio])
     method = (
         f"{NEWS} {FIXED_PRIORS} K=100, one thread. The goal is MALLET's likelihood after 500 "
-        f"sweeps, {goal:.3f} per token. The other peers are stopped at five times our time."
+        f"sweeps, {goal:.3f} per token. The other peers are stopped at four times our time."
     )
     header = ["Sampler", "Sweeps", "Likelihood", "Seconds", "Time / ours"]
     return Table("LDA: time to a likelihood", method, PEERS, header, rows)
