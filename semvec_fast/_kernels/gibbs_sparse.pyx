@@ -67,8 +67,8 @@ cdef class SparseSampler(Sampler):
     cdef void count_cell(self, Cell* cell) noexcept nogil:
         cdef Topics topics
         cdef Word word
-        memset(&word, 0, sizeof(Word))
         cdef Py_ssize_t i
+        memset(&word, 0, sizeof(Word))
         self.start_cell(cell, &topics, &word, 1)
         for i in range(cell.size):
             if cell.words[i] != word.row:

@@ -9,6 +9,9 @@ from scipy import sparse
 
 from semvec_fast.topics.documents import TrainingText
 
+# With fewer, a larger theme takes the topic over; with many more, it keeps only its seed words.
+_COUNTS_PER_TOKEN = 5
+
 
 def check_seed_words(seed_words: Any, n_topics: int) -> dict[str, list[str]]:
     if seed_words is None:
@@ -28,7 +31,7 @@ def check_seed_words(seed_words: Any, n_topics: int) -> dict[str, list[str]]:
 def seed_counts(
     seeds: dict[str, list[str]], text: TrainingText, n_topics: int
 ) -> sparse.csr_matrix:
-    """Words × topics. Topic i has the i-th name, and a seed word counts as often as it occurs."""
+    """Words × topics. Topic i has the i-th name."""
     index = {word: number for number, word in enumerate(text.words)}
     prepare = text.corpus.preparation
     counts = sparse.dok_matrix((len(index), n_topics), dtype=np.int64)
@@ -40,7 +43,7 @@ def seed_counts(
                 cause = "was pruned; pass prune=False" if removed else "is not in X; correct it"
                 raise ValueError(f"seed_words[{name!r}]: {entry!r} {cause} or leave it out")
             for word in known:
-                counts[word, topic] = text.word_counts[word]
+                counts[word, topic] = _COUNTS_PER_TOKEN * text.word_counts[word]
     return counts.tocsr()
 
 

@@ -160,7 +160,7 @@ def held_out_perplexity(word_counts, test):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("use_sparse", "n_topics", "n_documents"),
-    [(False, 10, 50), (False, 20, 120), (True, 200, 50), (True, 60, 90)],
+    [(False, 10, 50), (False, 20, 120), (True, 200, 50), (True, 220, 90)],
 )
 def test_the_parallel_schedule_matches_the_serial_one(use_sparse, n_topics, n_documents):
     """On Reuters articles. The larger corpora have four cells."""
@@ -175,7 +175,6 @@ def test_the_parallel_schedule_matches_the_serial_one(use_sparse, n_topics, n_do
         return likelihood, np.log(held_out_perplexity(chain.word_counts(), test))
 
     serial, parallel = (np.mean([scores(seed, s) for seed in range(5)], 0) for s in (True, False))
-    print(serial, parallel)
     assert parallel[0] == pytest.approx(serial[0], abs=0.05)
     assert parallel[1] == pytest.approx(serial[1], abs=0.02)
 
