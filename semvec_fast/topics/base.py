@@ -195,12 +195,18 @@ class TopicModel(Transformer):
 
         return topics_html(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without derived tables, which are large and padded for this processor."""
+        return {name: value for name, value in vars(self).items() if not self._is_derived(name)}
+
     def _restore(self, values: dict[str, Any]) -> None:
-        for kind in type(self).__mro__:
-            for name, member in vars(kind).items():
-                if isinstance(member, cached_property):
-                    vars(self).pop(name, None)
+        for name in list(filter(self._is_derived, vars(self))):
+            delattr(self, name)
         super()._restore(values)
+
+    @classmethod
+    def _is_derived(cls, name: str) -> bool:
+        return isinstance(getattr(cls, name, None), cached_property)
 
     @cached_property
     def _word_weights(self) -> np.ndarray:

@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -113,6 +114,13 @@ def test_an_interrupted_fit_leaves_the_earlier_model():
     assert set(fitted.words_) == set(THEME_OF)
     assert fitted.set_params(callback=lambda step: step.number == 15).fit(TEST).n_iter_ == 15
     np.testing.assert_allclose(fitted.doc_topic_.sum(axis=1), 1, atol=1e-5)
+
+
+def test_a_pickle_leaves_out_tables_that_depend_on_the_processor():
+    fitted = quick().fit(TEST)
+    before = pickle.dumps(fitted)
+    fitted.transform(TEST)
+    assert len(pickle.dumps(fitted)) == len(before)
 
 
 def test_trains_from_a_memory_mapped_corpus(tmp_path):
