@@ -230,15 +230,15 @@ def convergence(data: Data) -> Table:
 
 
 class GivenTopics(TopicModel):
-    """Another tool's topics behind our inference and evaluation."""
+    """Another tool's topics behind our inference and evaluation, on one thread."""
 
-    def __init__(self, words: list[str], weights: np.ndarray, alpha: Any, n_jobs: int) -> None:
+    def __init__(self, words: list[str], weights: np.ndarray, alpha: Any) -> None:
         fields = {
             "words_": words,
             "word_counts_": np.ones(len(words)),
             "alpha_": np.asarray(alpha, float),
             "topic_word_": weights / weights.sum(axis=1, keepdims=True),
-            "n_jobs": n_jobs,
+            "n_jobs": 1,
         }
         self._restore(dict.fromkeys(self._saved_fields) | fields)
 
@@ -251,7 +251,7 @@ def mallet_topics(path: Path, n_topics: int) -> GivenTopics:
         cells = weights.read_text().split()
         alpha = [float(line.split("\t")[1]) for line in keys.read_text().splitlines()]
     table = np.array(cells[2::3], float).reshape(n_topics, -1)
-    return GivenTopics(cells[1::3][: table.shape[1]], table, alpha, 1)
+    return GivenTopics(cells[1::3][: table.shape[1]], table, alpha)
 
 
 def quality(data: Data) -> Table:
@@ -272,31 +272,31 @@ def quality(data: Data) -> Table:
 
 def transform(data: Data) -> Table:
     peer = tomotopy_model(sv.load(corpus_file(data, "training")), 100)
-    peer.train(30, workers=2)
+    peer.train(30, workers=1)
     words = list(peer.used_vocabs)
     topics = np.array([peer.get_topic_word_dist(k) for k in range(peer.k)])
     test = split(sv.load(corpus_file(data, "news")))[1].with_vocabulary(words)
     observed = [tokens[::2] for tokens in test]
     held_out = sv.Corpus.from_tokens(t[1::2] for t in test).with_vocabulary(words).count_matrix()
 
-    def infer(n_iter: int, n_jobs: int) -> np.ndarray:
+    def infer(n_iter: int) -> np.ndarray:
         documents = [peer.make_doc(tokens) for tokens in observed]
-        return np.array(peer.infer(documents, iterations=n_iter, workers=n_jobs)[0])
+        return np.array(peer.infer(documents, iterations=n_iter, workers=1)[0])
 
+    jobs = {"ours": partial(GivenTopics(words, topics, peer.alpha).transform, observed)}
+    jobs |= {f"tomotopy, {n} iterations": partial(infer, n) for n in (10, 100)}
     rows = []
-    for n_jobs in (1, 2):
-        ours = GivenTopics(words, topics, peer.alpha, n_jobs)
-        jobs = {"ours": partial(ours.transform, observed)}
-        jobs |= {f"tomotopy, {n} iterations": partial(infer, n, n_jobs) for n in (10, 30, 100)}
-        for name, job in jobs.items():
-            seconds, shares = timed(job, repeats=2)
-            score = held_out.multiply(np.log(shares @ topics)).sum() / held_out.sum()
-            rows.append([name, n_jobs, f"{1000 * seconds:.0f}", f"{math.exp(-score):.0f}"])
+    for name, job in jobs.items():
+        start = time.process_time()
+        shares = job()
+        seconds = time.process_time() - start
+        score = held_out.multiply(np.log(shares @ topics)).sum() / held_out.sum()
+        rows.append([name, f"{1000 * seconds:.0f}", f"{math.exp(-score):.0f}"])
     method = (
         "Both get the same 100 topics, from tomotopy, and every second token of 1,279 held-out "
-        "news documents as token lists. Perplexity is that of the other tokens."
+        "news documents as token lists, on one thread. Perplexity is that of the other tokens."
     )
-    header = ["Method", "Threads", "Milliseconds", "Perplexity"]
+    header = ["Method", "CPU milliseconds", "Perplexity"]
     return Table("LDA: new documents", method, ["tomotopy"], header, rows)
 
 
