@@ -8,6 +8,7 @@ def count_windows(
     window: int,
     start: int,
     stop: int,
+    identity: np.ndarray,
     covered: np.ndarray,
     counts: np.ndarray,
 ) -> None: ...

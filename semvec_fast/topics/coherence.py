@@ -65,14 +65,16 @@ def count_windows(
     check_memory((40 + 12 * n_threads) * math.prod(shape), "the word pairs", "use fewer top words")
     place_offsets, places = _places(corpus.words, topics)
     span = min(max(_MIN_SPAN, 4 * math.prod(shape)), _MAX_SPAN)
+    identity = np.eye(*shape[1:], dtype=np.float32)
 
     def count(start: int) -> np.ndarray:
         first, last = corpus.offsets.searchsorted([start, start + span], "right")
         offsets = corpus.offsets[first - 1 : last + 1]
         covered, counts = aligned_zeros(shape[::2]), aligned_zeros(shape)
         top_word_pairs.count_windows(
-            corpus.ids, offsets, place_offsets, places, window, start, start + span, covered, counts
-        )
+            corpus.ids, offsets, place_offsets, places, window, start, start + span,
+            identity, covered, counts,
+        )  # fmt: skip
         return counts[:, :, :n_words]
 
     totals = np.zeros((len(topics), n_words, n_words))

@@ -31,6 +31,14 @@ def test_equals_the_brute_force_twin(documents, topics, measure, window, span, n
     )
 
 
+@pytest.mark.simd
+def test_long_documents_equal_the_twin():
+    documents = [text.split() for text in themed_texts(4, length=200)]
+    topics = [["apple", "pear", "iron"], ["tin", "iron"]]
+    expected = twin.coherence(documents, topics, "npmi", 10)
+    np.testing.assert_allclose(coherence(documents, topics), expected)
+
+
 @pytest.mark.parametrize(("measure", "name"), [("npmi", "c_npmi"), ("umass", "u_mass")])
 def test_equals_gensim_where_no_word_repeats(measure, name):
     from gensim.corpora import Dictionary
