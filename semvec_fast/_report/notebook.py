@@ -13,6 +13,8 @@ _LEFT = 'style="text-align:left"'
 
 def topics_html(model: TopicModel) -> str:
     """The most prevalent topics, with their top words."""
+    if not model.__sklearn_is_fitted__():
+        return f"<pre>{escape(repr(model))}</pre>"
     prevalence, words, names = model.topic_prevalence_, model.top_words(10), given_names(model)
     rows = []
     for topic in np.argsort(-prevalence, kind="stable")[:MAX_ROWS]:

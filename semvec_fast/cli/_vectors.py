@@ -13,7 +13,12 @@ def open_vectors(path: Path, **read_options: Any) -> WordVectors:
     """Saved vectors, a saved model's `vectors_`, or what `WordVectors.read` makes of the file."""
     if not _is_saved(path):
         return WordVectors.read(path, **read_options)
-    saved = load(path, mmap=True)
+    try:
+        saved = load(path, mmap=True)
+    except ValueError:
+        if Path(path).suffix.lower() == ".zip":  # as GloVe's and fastText's downloads are
+            raise ValueError(f"{path} is a zip file; unpack it and name a file in it") from None
+        raise
     vectors = getattr(saved, "vectors_", saved)
     if not isinstance(vectors, WordVectors):
         raise ValueError(f"{path} holds a {type(saved).__name__}, which has no word vectors")

@@ -153,3 +153,8 @@ def test_notebook_table_lists_topics_as_text():
     assert "&lt;b&gt;" in html and "&lt;i&gt;" in html
     assert "<b>" not in html and "<i>" not in html
     assert html.count("<tr>") == 3
+
+
+def test_an_unfitted_model_shows_its_options_in_a_notebook():
+    model = sv.LDA(7, seed_words={"<i>": ["a"]})
+    assert "7" in model._repr_html_() and "&lt;i&gt;" in model._repr_html_()

@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 
 import semvec_fast as sv
@@ -62,6 +64,9 @@ def test_errors_are_one_line(semvec, tmp_path):
     (tmp_path / "four").write_text("apple pear owl tin\n")
     sv.Corpus.from_texts(["apple"]).save("corpus")
     assert "did you mean 'apple'" in semvec("similar vectors.bin aple")
+    with zipfile.ZipFile("download.zip", "w") as archive:
+        archive.write("vectors.bin")
+    assert "unpack it" in semvec("similar download.zip apple")
     assert "No such file" in semvec("similar missing apple")
     assert "no word vectors" in semvec("similar corpus apple")
     assert "nonsense" in semvec("similar vectors.bin apple --encoding nonsense")
