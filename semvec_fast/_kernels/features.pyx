@@ -4,6 +4,7 @@ import numpy as np
 
 cimport cython
 from cpython.dict cimport PyDict_Next
+from cpython.long cimport PyLong_AsDouble
 from cpython.object cimport PyObject
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint8_t
@@ -29,10 +30,13 @@ cdef class Samples:
 
     cdef readonly Spans names
     cdef double* amounts
-    cdef int64_t room
+    cdef int64_t room, text_room
+    cdef bint has_values
 
     def __init__(self, samples, str input_type, int64_t first, int64_t size):
         self.names = Spans()
+        self.has_values = input_type != "string"
+        self.make_room(size + size // 8, 12 * size)
         cdef bint strings = input_type == "string", dicts = input_type == "dict"
         for sample in samples:
             try:
@@ -62,7 +66,7 @@ cdef class Samples:
 
     def values(self):
         """One for each name, or None if the samples are lists of names."""
-        if self.amounts == NULL:
+        if not self.has_values or self.names.n_spans == 0:
             return None
         result = np.empty(self.names.n_spans)
         cdef double[::1] view = result
@@ -76,7 +80,7 @@ cdef class Samples:
                 prefetch(PyList_GET_ITEM(sample, i))
                 prefetch(<char*>PyList_GET_ITEM(sample, i) + 48)
         for name in sample:
-            _append(self.names, name)
+            self.append(name, 1)
 
     cdef add_dict(self, dict sample):
         cdef Py_ssize_t place = 0
@@ -88,27 +92,34 @@ cdef class Samples:
         for name, value in sample.items():
             self.add(name, value)
 
-    cdef int add(self, name, value) except -1:
-        cdef double amount = 1
+    cdef inline int add(self, name, value) except -1:
         if isinstance(value, str):
-            _append(self.names, f"{name!s}={value!s}")
-        else:
-            amount = value
-            if amount == 0:
-                return 0
-            if not isfinite(amount):
-                raise ValueError(f"feature {name!r} is {value}; leave missing values out")
-            _append(self.names, name)
-        grow(&self.amounts, &self.room, self.names.n_spans, sizeof(double))
-        self.amounts[self.names.n_spans - 1] = amount
+            return self.append(f"{name!s}={value!s}", 1)
+        cdef double amount = PyLong_AsDouble(value) if type(value) is int else <double>value
+        if not isfinite(amount):
+            raise ValueError(f"feature {name!r} is {value}; leave missing values out")
+        return self.append(name, amount) if amount else 0
+
+    cdef inline int append(self, name, double amount) except -1:
+        if isinstance(name, str):
+            if PyUnicode_IS_ASCII(name):
+                return self.store(<uint8_t*>PyUnicode_DATA(name), len(<str>name), amount)
+            name = (<str>name).encode("utf-8", "surrogatepass")
+        elif not isinstance(name, bytes):
+            raise TypeError(f"feature names must be strings, not {name!r:.60}")
+        return self.store(<bytes>name, len(<bytes>name), amount)
+
+    cdef inline int store(self, const uint8_t* name, int64_t length, double amount) except -1:
+        cdef int64_t n = self.names.n_spans, start = self.names.n_bytes
+        if n == self.room or start + length > self.text_room:
+            self.make_room(2 * n + 1, 2 * start + length)
+        memcpy(self.names.text + start, name, length)
+        self.names.starts[n], self.names.ends[n], self.amounts[n] = start, start + length, amount
+        self.names.n_spans, self.names.n_bytes = n + 1, start + length
         return 0
 
-
-cdef inline int _append(Spans names, name) except -1:
-    if isinstance(name, str):
-        if PyUnicode_IS_ASCII(name):
-            return names.append(<uint8_t*>PyUnicode_DATA(name), len(<str>name))
-        name = (<str>name).encode("utf-8", "surrogatepass")
-    elif not isinstance(name, bytes):
-        raise TypeError(f"feature names must be strings, not {name!r:.60}")
-    return names.append(<bytes>name, len(<bytes>name))
+    cdef int make_room(self, int64_t n_features, int64_t n_bytes) except -1:
+        grow(&self.amounts, &self.room, n_features, sizeof(double))
+        self.text_room = max(self.text_room, n_bytes)
+        self.names.reserve_spans(self.room)
+        return self.names.reserve_text(self.text_room)

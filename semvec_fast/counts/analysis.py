@@ -55,6 +55,7 @@ class Analysis:
     make_ngrams: Step | None
     decode: Callable[[bytes], str]
     spell: Callable[[Any], str]  # for a token that is not a string
+    binary: bool
 
     def terms(self, spans: Spans) -> Spans:
         for step in self.token_steps:

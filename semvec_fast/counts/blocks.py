@@ -88,7 +88,8 @@ def wrap_csr(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, n_column
     template = _template(sklearn and sklearn.get_config().get("sparse_interface"))
     matrix = object.__new__(type(template))
     shape = (len(indptr) - 1, n_columns)
-    vars(matrix).update(vars(template), _shape=shape, indptr=indptr, indices=indices, data=data)
+    matrix.__dict__ = template.__dict__.copy()
+    matrix._shape, matrix.indptr, matrix.indices, matrix.data = shape, indptr, indices, data
     return matrix
 
 

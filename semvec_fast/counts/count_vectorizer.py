@@ -95,7 +95,8 @@ class CountVectorizer(TextVectorizer):
         """The sparse matrix of documents × terms. Unknown terms are ignored."""
         columns = self._columns
         X = self._prepared(raw_documents) if columns.from_corpus else raw_documents
-        return self._matrix(X, columns.table.find, rows.tally, len(columns), *self._values())
+        table, (dtype, reweigh) = columns.table, self._values()
+        return self._matrix(X, table.find, rows.tally, table.n_words, dtype, reweigh)
 
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Add more documents. The result is that of one `fit` on all the documents so far."""

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
-from operator import attrgetter, is_
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -125,8 +125,9 @@ class TextVectorizer(Transformer):
 
     def _analysis(self, X: Any = None, afresh: bool = False) -> Analysis:
         """Compiled again whenever an option has been replaced."""
-        options, compiled = _get_options(self), self._compiled
-        if afresh or compiled is None or not all(map(is_, options, compiled[0])):
+        # The id comes first because stop_words may be an array, for which == has no truth value.
+        options, compiled = (id(self.stop_words), _get_options(self)), self._compiled
+        if afresh or compiled is None or options != compiled[0]:
             compiled = self._compiled = options, self._compile(self._overrides("build_analyzer"))
         if isinstance(X, Corpus):
             for name, default in _TOKENISING_DEFAULTS.items():
@@ -151,11 +152,11 @@ class TextVectorizer(Transformer):
         if type(X) is list and len(X) == 1 and type(X[0]) is str and not analysis.python_steps:
             terms = analysis.terms(from_strings(X))  # a web service's case: no batches or threads
             blocks = [tally(terms.document_offsets(), number(terms))]
-            return join_blocks(blocks, n_columns, dtype, None, self._is_binary(), reweigh)
+            return join_blocks(blocks, n_columns, dtype, None, analysis.binary, reweigh)
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
             keep, tasks = Shelf().keep_block, analysis.tasks(X, number)
             blocks = list(workers.stream(lambda task: keep(tally(*task())), tasks))
-            return join_blocks(blocks, n_columns, dtype, workers, self._is_binary(), reweigh)
+            return join_blocks(blocks, n_columns, dtype, workers, analysis.binary, reweigh)
 
     def _is_binary(self) -> bool:
         return self.binary or np.dtype(self.dtype).kind == "b"
@@ -170,6 +171,7 @@ class TextVectorizer(Transformer):
             Analysis,
             decode=partial(bytes.decode, encoding=self.encoding, errors=self.decode_error),
             spell=self._spell,
+            binary=self._is_binary(),
         )
         if overridden_analyzer:
             return make((self.build_analyzer(),), True, (), None)
