@@ -45,13 +45,17 @@ def count_windows(
                     position = base + lowest_bit(hits)
                     hits &= hits - 1
                     word = ids[position]
+                    place = place_offsets[word]
                     low = max(first, position - window + 1) - start
+                    low = max(low, covered[places[place, 0], places[place, 1]])
                     high = min(position, last) + 1 - start
+                    if low >= high:
+                        continue
                     for place in range(place_offsets[word], place_offsets[word + 1]):
                         topic, rank = places[place, 0], places[place, 1]
                         add_range(
                             &covered[topic, 0], &counts[topic, rank, 0], &identity[rank, 0], width,
-                            max(low, covered[topic, rank]), high,
+                            low, high,
                         )
 
 
