@@ -118,11 +118,11 @@ def test_counts_are_conserved(lengths, n_words, n_topics, priors, use_sparse):
 
 @pytest.mark.simd
 @both_samplers
-@pytest.mark.parametrize(("seed", "topic"), [(20578701, 0), (970375, 4)])
+@pytest.mark.parametrize(("seed", "topic"), [(20578701, 0), (970375, 3)])
 def test_extreme_random_numbers_give_valid_topics(use_sparse, seed, topic):
     """The first random number of one seed is 0, and of the other the last one under 1."""
     corpus = sv.Corpus.from_tokens([["a"]])
-    chain = GibbsChain(corpus, corpus.words, 5, seed, use_sparse=use_sparse)
+    chain = GibbsChain(corpus, corpus.words, 4, seed, use_sparse=use_sparse)
     assert run(chain, 1).token_topics().tolist() == [topic]
 
 
