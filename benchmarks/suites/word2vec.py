@@ -23,7 +23,7 @@ SCORES = ["WordSim", "SimLex", "MEN", "Analogies"]
 def scores(data: Data, vectors: sv.WordVectors) -> list[str]:
     names = ("wordsim353", "simlex999", "men3000")
     results = [vectors.evaluate_pairs(data.path(f"eval/{name}.tsv")) for name in names]
-    results.append(vectors.evaluate_analogies(data.path("eval/analogies.txt")))
+    results.append(vectors.evaluate_analogies(data.path("eval/analogies.txt"), max_words=30_000))
     return [f"{result.score:.3f}" for result in results]
 
 

@@ -19,6 +19,7 @@ class Trainer:
         margin: int,
         negative: int,
         cbow: bool,
+        batches_per_merge: int,
     ) -> None: ...
     def train(
         self, thread: int, start: int, stop: int, rate: float, seed: int, scratch: ndarray

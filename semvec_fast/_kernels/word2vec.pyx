@@ -143,12 +143,14 @@ cdef class Trainer:
     cdef const uint32_t[:, ::1] sampling
     cdef const uint32_t[:, ::1] noise
     cdef const uint8_t[::1] frozen
-    cdef int window, margin, negative
+    cdef int window, margin, negative, batches_per_merge
     cdef bint cbow
 
     def __init__(
-        self, replicas, ids, offsets, sampling, noise, frozen, window, margin, negative, cbow
+        self, replicas, ids, offsets, sampling, noise, frozen, window, margin, negative, cbow,
+        batches_per_merge,
     ):
+        self.batches_per_merge = batches_per_merge
         self.replicas, self.ids, self.offsets = replicas, ids, offsets
         self.sampling, self.noise, self.frozen = sampling, noise, frozen
         self.window, self.margin, self.negative, self.cbow = window, margin, negative, cbow
@@ -162,7 +164,7 @@ cdef class Trainer:
         cdef Replica replica = self.replicas.open(thread)
         cdef uint64_t random = stream(seed, start)
         cdef int64_t sentence = self.find_sentence(start), n_examples = 0
-        cdef int first, end, n_tokens
+        cdef int first, end, n_tokens, n_batches = 0
         cdef double loss = 0
         open_worker(&worker, scratch, self.margin, self.negative, rate)
         with nogil:
@@ -174,8 +176,10 @@ cdef class Trainer:
                 n_examples += self.train_batch(&worker, first, end, n_tokens, &random)
                 loss += take_loss(&worker.step)
                 start += BATCH
+                n_batches += 1
+                if start >= stop or n_batches % self.batches_per_merge == 0:
+                    self.replicas.hand_in(thread, &replica)
         free(worker.tokens)
-        self.replicas.n_copied[thread] = replica.n_copied
         return loss, n_examples
 
     cdef int64_t find_sentence(self, int64_t position) noexcept nogil:
@@ -249,6 +253,7 @@ cdef class Trainer:
             token.rows.word = open_row(replica, n_words + token.row)
         for i in range(n_noise):
             worker.noise[i] = open_row(replica, draws[i])
+        self.replicas.fill(replica)
 
     cdef int64_t train_batch(
         self, Worker* worker, int first, int end, int n_tokens, uint64_t* random

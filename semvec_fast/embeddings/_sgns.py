@@ -1,8 +1,9 @@
-"""Runs word2vec's kernel: lays out the weights, and schedules threads in rounds."""
+"""Runs word2vec's kernel: lays out the weights, and shares spans of text among threads."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -15,13 +16,12 @@ from semvec_fast._kernels.replicas import Replicas
 from semvec_fast.embeddings._vocabulary import Vocabulary
 from semvec_fast.text.corpus import Corpus
 
-SPAN_TOKENS = 100_000  # the most that one thread trains on between merges
-ROUND_TOKENS = 800_000  # and all threads together
-MIN_ROUNDS = 200  # in a whole run
-MIN_SPAN_TOKENS = 2000  # below this, a thread costs more than it gives
-SPAN_WORK = 2e9  # multiply-adds; keeps a round short enough for Ctrl-C
-BUSY_WORDS = 256
-LAST_RATE = 1e-3  # as a share of the first
+SPAN_TOKENS = (2000, 100_000)  # of one task; a shorter one costs more than a thread gives
+SPAN_WORK = 2e9  # multiply-adds; keeps a task short enough for Ctrl-C
+MIN_ROUNDS = 200  # spans per thread in a run, which is also how often the rate falls
+RAMP = 10  # a span is at most the tokens trained so far / (RAMP x threads^2)
+UNMERGED_BATCHES = 32  # over all threads, in a run that need not repeat
+BUSY_WORDS_PER_BATCH = 64  # rarer words are touched too seldom between merges to gain from a copy
 
 
 @dataclass(frozen=True)
@@ -39,22 +39,26 @@ class Settings:
     n_threads: int
 
 
+Span = tuple[int, int, float]  # start, stop and learning rate
+
+
 class Training:
     """One run over one corpus. Fill `inputs` and `outputs`, then call `run_epoch` for each epoch.
 
-    Threads write to private copies of rows, which are merged after each round: of all rows if the
-    run must repeat, and otherwise of the busiest, which would bounce between caches.
+    Threads share rows without locks, except the busiest, which would bounce between caches: they
+    train private copies of those. In a run that must repeat, they copy all rows and merge in rounds.
     """
 
     def __init__(
         self, corpus: Corpus, vocabulary: Vocabulary, frozen: np.ndarray, settings: Settings
     ) -> None:
-        self._settings = settings
+        self._settings, self._n_tokens = settings, corpus.n_tokens
         offsets = corpus.offsets if corpus.sentence_offsets is None else corpus.sentence_offsets
-        longest = int(np.diff(offsets).max())
-        self.n_threads, self._spans = _plan_spans(corpus.n_tokens, longest, settings)
-        window = min(settings.window, longest)
-        self._replicas = self._allocate(vocabulary.counts, window)
+        margin = min(settings.window, int(np.diff(offsets).max()))
+        self.n_threads, self._longest_span = _size_tasks(corpus.n_tokens, margin, settings)
+        self._in_rounds = settings.repeatable and self.n_threads > 1
+        self._batches_per_merge = max(2, UNMERGED_BATCHES // self.n_threads)
+        self._replicas = self._allocate(vocabulary.counts, margin)
         self._trainer = kernel.Trainer(
             self._replicas,
             corpus.ids,
@@ -63,67 +67,115 @@ class Training:
             alias_table(vocabulary.counts, settings.noise_exponent),
             frozen.view(np.uint8),
             settings.window,
-            window,
+            margin,
             settings.negative,
             settings.cbow,
+            self._batches_per_merge,
         )
 
-    def _allocate(self, counts: np.ndarray, window: int) -> Replicas:
+    def _allocate(self, counts: np.ndarray, margin: int) -> Replicas:
         settings, n_words, n_threads = self._settings, len(counts), self.n_threads
-        n_private = 0 if n_threads == 1 else n_words if settings.repeatable else BUSY_WORDS
-        private = np.argsort(-counts, kind="stable")[:n_private]
-        longest = max(stop - start for start, stop in self._spans)
-        n_noise = math.ceil(longest / kernel.BATCH_TOKENS) * kernel.BATCH_STEPS
-        room = max(
-            1, min(2 * len(private), 2 * (longest + 2 * window) + n_noise * settings.negative)
-        )
-        n_rows, width = 2 * n_words + n_threads * room, padded_width(settings.dim)
+        n_busy = BUSY_WORDS_PER_BATCH * self._batches_per_merge if n_threads > 1 else 0
+        private = np.argsort(-counts, kind="stable")[: n_words if self._in_rounds else n_busy]
+        batch_noise = kernel.BATCH_STEPS * settings.negative
+        span_noise = math.ceil(self._longest_span / kernel.BATCH_TOKENS) * batch_noise
+        room = 1 + min(2 * len(private), 2 * (self._longest_span + 2 * margin) + span_noise)
+        n_rows = 2 * n_words + n_threads * room * (1 if self._in_rounds else 2)
+        width = padded_width(settings.dim)
         check_memory(
-            4 * ((n_rows + 3 * n_words) * width + n_threads * 2 * n_words)
-            + 8 * n_threads * kernel.BATCH_STEPS * settings.negative,
+            4 * width * (n_rows + 2 * n_words) + 8 * n_threads * (n_words + batch_noise),
             f"Word2Vec with {n_words:,} words, dim={settings.dim:,} and {n_threads} threads",
             "lower dim, negative or n_jobs, or raise min_count",
         )
         if n_rows > INT32_MAX:
             raise ValueError(f"{n_words:,} words are too many; raise min_count")
         weights = aligned_zeros((n_rows, width))
+        self.rows = weights[: 2 * n_words]
         self.inputs = weights[:n_words, : settings.dim]
         self.outputs = weights[n_words : 2 * n_words, : settings.dim]
-        self._model_rows = weights[: 2 * n_words]
         self._scratch = [aligned_zeros((kernel.SCRATCH_ROWS, width)) for _ in range(n_threads)]
         place = np.tile(np.arange(2 * n_words, dtype=np.int32), (n_threads, 1))
         place[:, private] = place[:, n_words + private] = -1
         copied = np.zeros((n_threads, room), np.int32)
-        return Replicas(weights, place, copied, np.zeros(n_threads, np.int64))
+        return Replicas(weights, place, copied, np.zeros(n_threads, np.int64), self._in_rounds)
 
     def run_epoch(self, epoch: int, workers: Workers, progress: Progress) -> float:
         """Returns the mean loss per example."""
-        settings, n_threads = self._settings, self.n_threads
-        rng = np.random.default_rng([settings.seed, epoch])
-        seed = int(rng.integers(2**63))
-        # Shuffled spans keep a corpus that is sorted by subject from ending on one subject.
-        rounds = rng.permutation(self._spans).reshape(-1, n_threads, 2).tolist()
-        loss, n_examples = 0.0, 0
-        for number, spans in enumerate(rounds):
-            done = (epoch + (number + 0.5) / len(rounds)) / settings.epochs
-            rate = settings.learning_rate * max(1 - done, LAST_RATE)
-            tasks = [(t, *spans[t], rate, seed, self._scratch[t]) for t in range(n_threads)]
-            for span_loss, span_examples in workers.map(lambda t: self._trainer.train(*t), tasks):
-                loss += span_loss
-                n_examples += span_examples
-            workers.map(self._replicas.merge, range(n_threads))
-            progress.advance(sum(stop - start for start, stop in spans))
+        settings = self._settings
+        loss, n_examples = self.train(*self.plan_epoch(epoch), workers, progress)
         untrained_loss = n_examples * (1 + settings.negative) * math.log(2)
-        if not all_finite(self._model_rows) or loss > 2 * untrained_loss:
+        if not all_finite(self.rows) or loss > 2 * untrained_loss:
             raise FloatingPointError(
                 f"training diverged; lower learning_rate, which is {settings.learning_rate}"
             )
-        if n_examples == 0 and epoch + 1 == settings.epochs and not self.outputs.any():
+        if epoch + 1 == settings.epochs and not self.outputs.any():
             raise ValueError(
                 "no two words ever stood in one window; give longer documents, lower min_count "
                 "or set subsample=0"
             )
         return loss / max(n_examples, 1)
+
+    def plan_epoch(self, epoch: int) -> tuple[list[Span], int]:
+        """Spans that cover the text, in whole rounds, and the epoch's seed.
+
+        Early spans are short, because rows change fastest then and copies soon go stale. They lie
+        in random order, so that a corpus that is sorted by subject does not end on one subject.
+        """
+        settings, n_tokens, n_threads = self._settings, self._n_tokens, self.n_threads
+        lengths: list[int] = []
+        done, end = epoch * n_tokens, (epoch + 1) * n_tokens
+        while done < end:
+            span = min(max(done // (RAMP * n_threads**2), SPAN_TOKENS[0]), self._longest_span)
+            size = min(span * n_threads, end - done)
+            lengths += [(size + thread) // n_threads for thread in range(n_threads)]
+            done += size
+        sizes, rng = np.array(lengths), np.random.default_rng([settings.seed, epoch])
+        order, stops = rng.permutation(len(sizes)), np.empty_like(sizes)
+        stops[order] = np.cumsum(sizes[order])
+        share_done = (epoch + (np.cumsum(sizes) - sizes / 2) / n_tokens) / settings.epochs
+        rates = settings.learning_rate * (1 - share_done)
+        spans = zip((stops - sizes).tolist(), stops.tolist(), rates.tolist(), strict=True)
+        return list(spans), int(rng.integers(2**63))
+
+    def train(
+        self, spans: list[Span], seed: int, workers: Workers, progress: Progress
+    ) -> tuple[float, int]:
+        """Returns the summed loss and the number of examples."""
+        schedule = self._train_in_rounds if self._in_rounds else self._train_freely
+        loss, n_examples = 0.0, 0
+        for result, (start, stop, _) in zip(schedule(spans, seed, workers), spans, strict=True):
+            loss += result[0]
+            n_examples += result[1]
+            progress.advance(stop - start)
+        return loss, n_examples
+
+    def _train_freely(
+        self, spans: list[Span], seed: int, workers: Workers
+    ) -> Iterator[tuple[float, int]]:
+        idle: SimpleQueue[int] = SimpleQueue()
+        for thread in range(self.n_threads):
+            idle.put(thread)
+
+        def train(span: Span) -> tuple[float, int]:
+            thread = idle.get()
+            try:
+                return self._trainer.train(thread, *span, seed, self._scratch[thread])
+            finally:
+                idle.put(thread)
+
+        return workers.stream(train, spans, ahead=8)
+
+    def _train_in_rounds(
+        self, spans: list[Span], seed: int, workers: Workers
+    ) -> Iterator[tuple[float, int]]:
+        def train(number: int) -> tuple[float, int]:
+            thread = number % self.n_threads
+            return self._trainer.train(thread, *spans[number], seed, self._scratch[thread])
+
+        for first in range(0, len(spans), self.n_threads):
+            results = workers.map(train, range(first, first + self.n_threads))
+            workers.map(self._replicas.merge, range(self.n_threads))
+            yield from results
 
 
 def random_inputs(rows: np.ndarray, seed: int) -> None:
@@ -133,17 +185,13 @@ def random_inputs(rows: np.ndarray, seed: int) -> None:
         block[:] = (rng.random(block.shape, np.float32) - 0.5) * (2 / dim)
 
 
-def _plan_spans(
-    n_tokens: int, longest_sentence: int, settings: Settings
-) -> tuple[int, list[tuple[int, int]]]:
-    """The number of threads worth using, and equal spans of tokens that fill whole rounds."""
-    round_tokens = min(ROUND_TOKENS, n_tokens, n_tokens * settings.epochs // MIN_ROUNDS)
-    work = 3 * settings.dim * (1 + settings.negative) * min(settings.window + 1, longest_sentence)
-    longest = max(1, min(SPAN_TOKENS, int(SPAN_WORK / work)))
-    n_threads = max(1, min(settings.n_threads, round_tokens // min(longest, MIN_SPAN_TOKENS)))
-    span = max(1, min(longest, round_tokens // n_threads))
-    n_spans = n_threads * math.ceil(n_tokens / span / n_threads)
-    return n_threads, list(pairwise(n_tokens * i // n_spans for i in range(n_spans + 1)))
+def _size_tasks(n_tokens: int, margin: int, settings: Settings) -> tuple[int, int]:
+    """The number of threads worth using, and the most tokens in a span."""
+    round_tokens = min(n_tokens, n_tokens * settings.epochs // MIN_ROUNDS)
+    work = 3 * settings.dim * (1 + settings.negative) * (margin + 1)
+    longest = max(1, min(SPAN_TOKENS[1], int(SPAN_WORK / work)))
+    n_threads = max(1, min(settings.n_threads, round_tokens // min(longest, SPAN_TOKENS[0])))
+    return n_threads, min(longest, max(round_tokens // n_threads, 64))
 
 
 def _sampling_table(vocabulary: Vocabulary, subsample: float | None) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import semvec_fast as sv
+from semvec_fast._core.progress import Progress
+from semvec_fast._core.threads import Workers
 from semvec_fast.embeddings._sgns import Training
 from semvec_fast.embeddings._vocabulary import choose_vocabulary
 from tests.cases.word2vec import check_neighbours
@@ -31,8 +33,7 @@ def count_examples(corpus, **options):
     vocabulary = choose_vocabulary(corpus.words, corpus.word_counts, 1)
     settings = replace(model(**options)._settings(), n_threads=1)
     training = Training(corpus, vocabulary, np.zeros(len(vocabulary.words), bool), settings)
-    scratch = training._scratch[0]
-    return sum(training._trainer.train(0, *span, 0.01, 7, scratch)[1] for span in training._spans)
+    return training.train(*training.plan_epoch(0), Workers(1), Progress("", 0, "", False))[1]
 
 
 @pytest.mark.parametrize("lengths", [[30_000], [3] * 5000, [0, 1, 0, 0, 2, 1500, 0, 1, 2600, 0]])

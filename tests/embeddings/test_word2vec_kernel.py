@@ -105,7 +105,7 @@ def test_merging_copies_matches_the_reference():
         reference.merge_copies(weights[row], weights[places[places >= 0]])
         for row, places in enumerate(place.T)
     ]
-    replicas = Replicas(weights, place, copied, n_copied)
+    replicas = Replicas(weights, place, copied, n_copied, True)
     for part in range(n_threads):
         replicas.merge(part)
     np.testing.assert_allclose(weights[:n_rows], expected, atol=1e-5)
