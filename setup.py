@@ -46,6 +46,7 @@ def extensions() -> list[Extension]:
         [extension(pyx.stem, pyx, []) for pyx in sorted(KERNELS.glob("*.pyx"))]
         + [extension("_cyutility", BUILD / "_cyutility.c", [])],
         build_dir=str(BUILD),
+        nthreads=os.cpu_count(),
         shared_utility_qualified_name=f"{PACKAGE}._cyutility",
         compiler_directives={
             "language_level": 3,
@@ -72,4 +73,5 @@ def extensions() -> list[Extension]:
     return built
 
 
-setup(ext_modules=extensions(), options={"build_ext": {"parallel": os.cpu_count()}})
+if __name__ == "__main__":
+    setup(ext_modules=extensions(), options={"build_ext": {"parallel": os.cpu_count()}})

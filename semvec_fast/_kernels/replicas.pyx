@@ -109,6 +109,27 @@ cdef class Replicas:
         combine(&self.weights[row, 0], copies, n_copies, self.weights.shape[1])
 
 
+def merge_copies(float[:, ::1] rows, list copies):
+    """Merges whole copies of `rows` into it."""
+    cdef float* starts[MAX_COPIES]
+    cdef const float[:, ::1] copy
+    cdef int64_t _row, i, n_copies = len(copies), width = rows.shape[1]
+    cdef float* target = &rows[0, 0]
+    if n_copies > MAX_COPIES or width % LANES:
+        raise ValueError("too many copies, or rows that are not padded for this instruction set")
+    for i in range(n_copies):
+        copy = copies[i]
+        if copy.shape[0] != rows.shape[0] or copy.shape[1] != width:
+            raise ValueError("a copy has another shape")
+        starts[i] = <float*>&copy[0, 0]
+    with nogil:
+        for _row in range(rows.shape[0]):
+            combine(target, starts, n_copies, width)
+            target += width
+            for i in range(n_copies):
+                starts[i] += width
+
+
 cdef inline void combine(float* row, float** copies, int n_copies, int64_t width) noexcept nogil:
     """row += min(1, sum |c|^2 / |sum c|^2) sum c, for each copy's change c."""
     cdef vf each = vzero(), together = vzero(), total, change

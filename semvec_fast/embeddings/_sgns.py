@@ -42,11 +42,52 @@ class Settings:
 Span = tuple[int, int, float]  # start, stop and learning rate
 
 
-class Training:
-    """One run over one corpus. Fill `inputs` and `outputs`, then call `run_epoch` for each epoch.
+class Weights:
+    """The rows of one run. Fill `inputs` and `outputs`, then call `run_epoch` for each epoch."""
+
+    n_threads = 1
+
+    def __init__(self, n_words: int, settings: Settings, n_spare_rows: int = 0) -> None:
+        self._settings = settings
+        n_rows, width = 2 * n_words + n_spare_rows, padded_width(settings.dim)
+        noise_bytes = 8 * kernel.BATCH_STEPS * settings.negative
+        check_memory(
+            4 * width * (n_rows + 2 * n_words) + self.n_threads * (8 * n_words + noise_bytes),
+            f"Word2Vec with {n_words:,} words, dim={settings.dim:,} and {self.n_threads} threads",
+            "lower dim, negative or n_jobs, or raise min_count",
+        )
+        if n_rows > INT32_MAX:
+            raise ValueError(f"{n_words:,} words are too many; raise min_count")
+        self._all_rows = aligned_zeros((n_rows, width))
+        self.rows = self._all_rows[: 2 * n_words, : settings.dim]
+        self.inputs, self.outputs = np.split(self.rows, 2)
+
+    def run_epoch(self, epoch: int, workers: Workers, progress: Progress) -> float:
+        """Returns the mean loss per example."""
+        settings = self._settings
+        loss, n_examples = self._train_epoch(epoch, workers, progress)
+        untrained_loss = n_examples * (1 + settings.negative) * math.log(2)
+        if not all_finite(self._all_rows[: len(self.rows)]) or loss > 2 * untrained_loss:
+            raise FloatingPointError(
+                f"training diverged; lower learning_rate, which is {settings.learning_rate}"
+            )
+        if epoch + 1 == settings.epochs and not self.outputs.any():
+            raise ValueError(
+                "no two words ever stood in one window; give longer documents, lower min_count "
+                "or set subsample=0"
+            )
+        return loss / max(n_examples, 1)
+
+    def _train_epoch(self, epoch: int, workers: Workers, progress: Progress) -> tuple[float, int]:
+        """The summed loss and the number of examples."""
+        raise NotImplementedError
+
+
+class Training(Weights):
+    """A run over one corpus, in this process.
 
     Threads share rows without locks, except the busiest, which would bounce between caches: they
-    train private copies of those. In a run that must repeat, they copy all rows and merge in rounds.
+    train private copies of those. To repeat a run, they copy all rows and merge them in rounds.
     """
 
     def __init__(
@@ -77,43 +118,20 @@ class Training:
         settings, n_words, n_threads = self._settings, len(counts), self.n_threads
         n_busy = BUSY_WORDS_PER_BATCH * self._batches_per_merge if n_threads > 1 else 0
         private = np.argsort(-counts, kind="stable")[: n_words if self._in_rounds else n_busy]
-        batch_noise = kernel.BATCH_STEPS * settings.negative
-        span_noise = math.ceil(self._longest_span / kernel.BATCH_TOKENS) * batch_noise
+        n_batches = math.ceil(self._longest_span / kernel.BATCH_TOKENS)
+        span_noise = n_batches * kernel.BATCH_STEPS * settings.negative
         room = 1 + min(2 * len(private), 2 * (self._longest_span + 2 * margin) + span_noise)
-        n_rows = 2 * n_words + n_threads * room * (1 if self._in_rounds else 2)
-        width = padded_width(settings.dim)
-        check_memory(
-            4 * width * (n_rows + 2 * n_words) + 8 * n_threads * (n_words + batch_noise),
-            f"Word2Vec with {n_words:,} words, dim={settings.dim:,} and {n_threads} threads",
-            "lower dim, negative or n_jobs, or raise min_count",
-        )
-        if n_rows > INT32_MAX:
-            raise ValueError(f"{n_words:,} words are too many; raise min_count")
-        weights = aligned_zeros((n_rows, width))
-        self.rows = weights[: 2 * n_words]
-        self.inputs = weights[:n_words, : settings.dim]
-        self.outputs = weights[n_words : 2 * n_words, : settings.dim]
+        super().__init__(n_words, settings, n_threads * room * (1 if self._in_rounds else 2))
+        width = self._all_rows.shape[1]
         self._scratch = [aligned_zeros((kernel.SCRATCH_ROWS, width)) for _ in range(n_threads)]
         place = np.tile(np.arange(2 * n_words, dtype=np.int32), (n_threads, 1))
         place[:, private] = place[:, n_words + private] = -1
         copied = np.zeros((n_threads, room), np.int32)
-        return Replicas(weights, place, copied, np.zeros(n_threads, np.int64), self._in_rounds)
+        n_copied = np.zeros(n_threads, np.int64)
+        return Replicas(self._all_rows, place, copied, n_copied, self._in_rounds)
 
-    def run_epoch(self, epoch: int, workers: Workers, progress: Progress) -> float:
-        """Returns the mean loss per example."""
-        settings = self._settings
-        loss, n_examples = self.train(*self.plan_epoch(epoch), workers, progress)
-        untrained_loss = n_examples * (1 + settings.negative) * math.log(2)
-        if not all_finite(self.rows) or loss > 2 * untrained_loss:
-            raise FloatingPointError(
-                f"training diverged; lower learning_rate, which is {settings.learning_rate}"
-            )
-        if epoch + 1 == settings.epochs and not self.outputs.any():
-            raise ValueError(
-                "no two words ever stood in one window; give longer documents, lower min_count "
-                "or set subsample=0"
-            )
-        return loss / max(n_examples, 1)
+    def _train_epoch(self, epoch: int, workers: Workers, progress: Progress) -> tuple[float, int]:
+        return self.train(*self.plan_epoch(epoch), workers, progress)
 
     def plan_epoch(self, epoch: int) -> tuple[list[Span], int]:
         """Spans that cover the text, in whole rounds, and the epoch's seed.

@@ -1,6 +1,6 @@
 """Skip-gram and CBOW with negative sampling (Mikolov et al. 2013)."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -11,7 +11,7 @@ from semvec_fast._core.estimator import Estimator
 from semvec_fast._core.progress import Callback, Progress, Step
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.embeddings._sgns import Settings, Training, random_inputs
+from semvec_fast.embeddings._sgns import Settings, Training, Weights, random_inputs
 from semvec_fast.embeddings._vocabulary import (
     Vocabulary,
     choose_vocabulary,
@@ -105,8 +105,7 @@ class Word2Vec(Estimator):
         """Train on a `Corpus`, strings or token lists."""
         settings = self._settings()
         corpus = as_corpus(X, self.tokenizer, n_jobs=settings.n_threads, progress=self.progress)
-        vocabulary = choose_vocabulary(corpus.words, corpus.word_counts, self.min_count)
-        return _Run(self, corpus, vocabulary, settings, resumed=False).train()
+        return self._fit(corpus, settings, Training)
 
     def resume(self, X: Any, epochs: int | None = None) -> Self:
         """Train on, with the same text or with new text, whose new words are added.
@@ -128,10 +127,16 @@ class Word2Vec(Estimator):
             counts[: len(self.vectors_)] = self.vectors_.counts
             vocabulary = replace(vocabulary, counts=counts)
             settings = replace(settings, seed=seed, epochs=planned)
-            return _Run(self, corpus, vocabulary, settings, resumed=True).train(first_epoch=done)
-        epochs = settings.epochs if epochs is None else check_int("epochs", epochs)
-        settings = replace(settings, seed=settings.seed + len(self.loss_), epochs=epochs)
-        return _Run(self, corpus, vocabulary, settings, resumed=True).train()
+        else:
+            done, planned = 0, settings.epochs if epochs is None else check_int("epochs", epochs)
+            settings = replace(settings, seed=settings.seed + len(self.loss_), epochs=planned)
+        _Run(self, corpus, vocabulary, settings, resumed=True).train(first_epoch=done)
+        return self
+
+    def _fit(self, corpus: Corpus, settings: Settings, training: Callable[..., Weights]) -> Self:
+        vocabulary = choose_vocabulary(corpus.words, corpus.word_counts, self.min_count)
+        _Run(self, corpus, vocabulary, settings, resumed=False, training=training).train()
+        return self
 
     def _settings(self) -> Settings:
         check_int("min_count", self.min_count)
@@ -183,6 +188,7 @@ class _Run:
         settings: Settings,
         *,
         resumed: bool,
+        training: Callable[..., Weights] = Training,
     ) -> None:
         self.model, self.corpus, self.vocabulary, self.settings = (
             model,
@@ -196,7 +202,7 @@ class _Run:
         self.preparation = model.preparation_ if resumed else corpus.preparation
         words, given = vocabulary.words, model.initial_vectors
         self.frozen = frozen_mask(words, model.frozen_words, (known, given))
-        self.training = Training(corpus, vocabulary, self.frozen, settings)
+        self.training = training(corpus, vocabulary, self.frozen, settings)
 
         inputs, n_known = self.training.inputs, len(known or ())
         random_inputs(inputs[n_known:], settings.seed)
@@ -208,7 +214,7 @@ class _Run:
             self.training.outputs[:n_known] = model.context_vectors_.matrix
         self.frozen_rows = inputs[self.frozen]
 
-    def train(self, first_epoch: int = 0) -> Word2Vec:
+    def train(self, first_epoch: int = 0) -> None:
         model, epochs = self.model, self.settings.epochs
         n_tokens = self.corpus.n_tokens * (epochs - first_epoch)
         with (
@@ -222,7 +228,6 @@ class _Run:
                 step = Step(model, epoch + 1, epochs, {"loss": self.losses[-1]})
                 if progress.finish_step(step, model.callback):
                     break
-        return model
 
     def _train_epoch(self, epoch: int, workers: Workers, progress: Progress) -> None:
         """Between epochs the inputs stand as they are published, so a checkpoint loses no bit."""

@@ -1,0 +1,55 @@
+"""Counting on a cluster: each partition is counted alone, and the counts are merged in a tree."""
+
+from copy import copy
+from typing import Any
+
+from semvec_fast.counts.cooccurrence import Cooccurrence
+from semvec_fast.counts.count_vectorizer import CountVectorizer
+from semvec_fast.counts.pair_counts import PairCounts
+from semvec_fast.counts.statistics import TermStatistics
+from semvec_fast.distributed._cluster import Cluster
+from semvec_fast.distributed._corpus import ClusterCorpus, describe, merge_statistics, tokenise
+from semvec_fast.text.corpus import Corpus
+
+
+def fit_vectorizer(model: CountVectorizer, texts: Any, cluster: Cluster) -> CountVectorizer:
+    model._check_options()
+    parts = cluster.map(_count_terms, texts, cluster.share(_for_workers(model)))
+    model.add_statistics([cluster.gather(cluster.reduce(merge_statistics, parts))])
+    model._replace_learned(_columns=model._columns)  # as after `fit`, pruned terms are gone
+    return model
+
+
+def fit_cooccurrence(model: Cooccurrence, texts: Any, cluster: Cluster) -> Cooccurrence:
+    if model._check_options() > 1 and not model.keep_gaps:  # rare words must go before counting
+        corpus = ClusterCorpus(cluster, texts, model.tokenizer)
+        kept = {corpus.words[i] for i in corpus.select_words(model.min_count)}
+        shared = cluster.share(kept.union(*filter(None, model._given_words())))
+        corpora = [cluster.submit(_keep_words, part, shared) for part in corpus.parts]
+    else:
+        corpora = tokenise(cluster, texts, model.tokenizer)
+    counter = cluster.share(_for_workers(model).set_params(min_count=1, progress=False))
+    parts = [cluster.submit(Cooccurrence.count_shard, counter, corpus) for corpus in corpora]
+    _, preparation = describe(cluster, corpora)
+    del corpora
+    model.fit_shards([cluster.gather(cluster.reduce(_merge_pairs, parts, counter))], preparation)
+    if 0 in model.matrix_.shape:
+        raise ValueError(f"no word occurs min_count={model.min_count} times; lower min_count")
+    return model
+
+
+def _for_workers(model: Any) -> Any:
+    """Dask already runs a task on each of a worker's threads."""
+    return copy(model).set_params(n_jobs=1 if model.n_jobs is None else model.n_jobs)
+
+
+def _count_terms(documents: Any, model: CountVectorizer) -> TermStatistics:
+    return model.count_terms(documents)
+
+
+def _keep_words(corpus: Corpus, kept: set[str]) -> Corpus:
+    return corpus.with_vocabulary([word for word in corpus.words if word in kept])
+
+
+def _merge_pairs(parts: list[PairCounts], model: Cooccurrence) -> PairCounts:
+    return model.merge(parts)
