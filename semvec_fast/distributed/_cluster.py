@@ -69,7 +69,7 @@ def partitions(collection: Any) -> list[Any]:
             f"expected a Dask bag or a Dask DataFrame's column, not a {type(collection).__name__}; "
             "for data in this process, use the model's own methods"
         )
-    if hasattr(collection, "columns"):
+    if hasattr(collection, "columns") and collection.ndim == 2:
         raise TypeError("got a whole DataFrame; choose the column of text, as in frame['text']")
     if hasattr(collection, "numblocks") and any(n > 1 for n in collection.numblocks[1:]):
         collection = collection.rechunk({1: -1})

@@ -196,11 +196,11 @@ class Training(Weights):
             yield from results
 
 
-def random_inputs(rows: np.ndarray, seed: int) -> None:
-    """Fills the rows evenly from -1/dim to 1/dim."""
+def random_inputs(rows: np.ndarray, seed: int, spread: float = 1) -> None:
+    """Fills the rows evenly from -spread/dim to spread/dim."""
     rng, dim = np.random.default_rng(seed), rows.shape[1]
     for block in np.array_split(rows, rows.size // 2**18 + 1):
-        block[:] = (rng.random(block.shape, np.float32) - 0.5) * (2 / dim)
+        block[:] = (rng.random(block.shape, np.float32) - 0.5) * (2 * spread / dim)
 
 
 def _size_tasks(n_tokens: int, margin: int, settings: Settings) -> tuple[int, int]:

@@ -205,7 +205,8 @@ class _Run:
         self.training = training(corpus, vocabulary, self.frozen, settings)
 
         inputs, n_known = self.training.inputs, len(known or ())
-        random_inputs(inputs[n_known:], settings.seed)
+        # A wider start than word2vec.c's leaves the saddle point at zero sooner.
+        random_inputs(inputs[n_known:], settings.seed, spread=min(4, settings.dim / 12))
         if self.mean is not None:
             inputs[n_known:] -= self.mean
         copy_given_rows(inputs[n_known:], words[n_known:], given)
