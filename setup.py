@@ -74,4 +74,5 @@ def extensions() -> list[Extension]:
 
 
 if __name__ == "__main__":
-    setup(ext_modules=extensions(), options={"build_ext": {"parallel": os.cpu_count()}})
+    options = {"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}}
+    setup(ext_modules=extensions(), options=options)

@@ -18,7 +18,7 @@ def load(path: PathLike, *, mmap: bool = False, **callables: Callable[..., Any])
 
 
 def _find_kind(name: str) -> type[Persistent]:
-    if name in semvec_fast.__all__:
+    if name in dir(semvec_fast):
         getattr(semvec_fast, name)  # importing a model also defines the parts that it holds
     if name not in SAVED_KINDS:
         raise ValueError(f"it holds an unknown kind of object, {name!r}")

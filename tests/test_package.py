@@ -45,6 +45,13 @@ def test_every_public_name_exists_and_is_documented():
     assert [name for name in sv.__all__ if not getattr(sv, name).__doc__] == []
 
 
+def test_type_checkers_see_the_same_public_names():
+    stub = ast.parse((PACKAGE / "__init__.pyi").read_text("utf-8")).body
+    imports = [node for node in stub if isinstance(node, ast.ImportFrom)]
+    homes = {alias.asname: node.module for node in imports for alias in node.names}
+    assert homes == {name: f"semvec_fast.{home}" for name, home in sv._HOMES.items()}
+
+
 def test_word_vectors_need_no_heavy_import():
     code = "import sys, semvec_fast as sv; sv.Word2Vec; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -47,9 +47,15 @@ def write_bytes(path: PathLike) -> Iterator[BinaryIO]:
     with replace_file(path) as file:
         if compressor is None:
             yield file
-        else:
-            with import_module(compressor).open(file, "wb") as stream:
-                yield stream
+            return
+        module = import_module(compressor)
+        # gzip stores a name, and would take that of the unfinished file.
+        with (
+            module.GzipFile("", "wb", 6, file)
+            if compressor == "gzip"
+            else module.open(file, "wb") as stream
+        ):
+            yield stream
 
 
 @contextmanager
@@ -81,5 +87,7 @@ def check_writable(path: PathLike) -> None:
         raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file instead", str(path))
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "No such folder", str(target.parent))
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
-        raise PermissionError(errno.EACCES, "No permission to write", str(path))
+    is_replaced = target.is_file() or not target.exists()
+    for place in [target] * target.exists() + [target.resolve().parent] * is_replaced:
+        if not os.access(place, os.W_OK):
+            raise PermissionError(errno.EACCES, "No permission to write", str(place))

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -117,6 +117,8 @@ class _Encoder:
             return {"csr": self._items([csr.data, csr.indices, csr.indptr, csr.shape], name)}
         if isinstance(value, Mapping):
             return {"dict": [self._items(value.keys(), name), self._items(value.values(), name)]}
+        if isinstance(value, Collection) and not isinstance(value, bytes):
+            return {"list": self._items(list(value), name)}
         return self._option(value, name)
 
     def _option(self, value: Any, name: str) -> Any:

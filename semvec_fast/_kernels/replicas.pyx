@@ -45,14 +45,17 @@ cdef class Replicas:
 
     cdef void fill(self, Replica* replica) noexcept nogil:
         """Copies the private rows that were opened since the last call."""
-        cdef int64_t i, row, place, width = replica.width
+        cdef int64_t i, row, width = replica.width
+        cdef float* copy
         for i in range(replica.n_filled, replica.n_copied):
             row = replica.copied[min(i + AHEAD, replica.n_copied - 1)]
             prefetch_row(&self.weights[row, 0], width, False)
             prefetch_row(&self.weights[replica.place[row], 0], width, True)
             row = replica.copied[i]
-            for place in range(replica.place[row], replica.place[row] + replica.n_versions):
-                copy_row(&self.weights[place, 0], &self.weights[row, 0], width)
+            copy = &self.weights[replica.place[row], 0]
+            copy_row(copy, &self.weights[row, 0], width)
+            if replica.n_versions == 2:  # from the copy, since the shared row may have moved
+                copy_row(copy + width, copy, width)
         replica.n_filled = replica.n_copied
 
     cdef void hand_in(self, int thread, Replica* replica) noexcept nogil:

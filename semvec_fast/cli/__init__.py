@@ -1,6 +1,7 @@
 """The `semvec` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="semvec", description="Fast classical vector semantics.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack some of the text's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         for name, summary in COMMANDS.items():
             subparser = subcommands.add_parser(name, help=summary, description=summary)

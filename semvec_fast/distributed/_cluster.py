@@ -59,7 +59,8 @@ class Cluster:
             return self.client.gather(futures)
 
     def threads_per_shard(self, n_jobs: int | None, n_shards: int) -> int:
-        return max(1, sum(self.threads.values()) // n_shards) if n_jobs is None else n_jobs
+        share = max(1, sum(self.threads.values()) // n_shards)
+        return min(share, *self.threads.values()) if n_jobs is None else n_jobs
 
 
 def partitions(collection: Any) -> list[Any]:

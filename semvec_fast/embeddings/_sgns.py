@@ -18,6 +18,7 @@ from semvec_fast.text.corpus import Corpus
 
 SPAN_TOKENS = (2000, 100_000)  # of one task; a shorter one costs more than a thread gives
 SPAN_WORK = 2e9  # multiply-adds; keeps a task short enough for Ctrl-C
+MAX_WINDOW = 100_000
 MIN_ROUNDS = 200  # spans per thread in a run, which is also how often the rate falls
 RAMP = 10  # a span is at most the tokens trained so far / (RAMP x threads^2)
 UNMERGED_BATCHES = 32  # over all threads, in a run that need not repeat
@@ -95,7 +96,9 @@ class Training(Weights):
     ) -> None:
         self._settings, self._n_tokens = settings, corpus.n_tokens
         offsets = corpus.offsets if corpus.sentence_offsets is None else corpus.sentence_offsets
-        margin = min(settings.window, int(np.diff(offsets).max()))
+        starts = range(0, len(offsets) - 1, 2**20)
+        longest = max(int(np.diff(offsets[start : start + 2**20 + 1]).max()) for start in starts)
+        margin = min(settings.window, longest)
         self.n_threads, self._longest_span = _size_tasks(corpus.n_tokens, margin, settings)
         self._in_rounds = settings.repeatable and self.n_threads > 1
         self._batches_per_merge = max(2, UNMERGED_BATCHES // self.n_threads)
@@ -207,6 +210,11 @@ def _size_tasks(n_tokens: int, margin: int, settings: Settings) -> tuple[int, in
     """The number of threads worth using, and the most tokens in a span."""
     round_tokens = min(n_tokens, n_tokens * settings.epochs // MIN_ROUNDS)
     work = 3 * settings.dim * (1 + settings.negative) * (margin + 1)
+    if margin > MAX_WINDOW:
+        raise ValueError(
+            f"window={settings.window:,} would pair each word with up to {2 * margin:,} others; "
+            f"use at most {MAX_WINDOW:,}, or shorter documents"
+        )
     longest = max(1, min(SPAN_TOKENS[1], int(SPAN_WORK / work)))
     n_threads = max(1, min(settings.n_threads, round_tokens // min(longest, SPAN_TOKENS[0])))
     return n_threads, min(longest, max(round_tokens // n_threads, 64))

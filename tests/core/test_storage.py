@@ -38,6 +38,10 @@ def test_values_come_back_equal(value, tmp_path):
     assert carry(value, tmp_path / "file") == value
 
 
+def test_other_collections_become_lists(tmp_path):
+    assert carry({"a": 1}.keys(), tmp_path / "file") == ["a"]
+
+
 @pytest.mark.parametrize("mmap", [False, True])
 def test_arrays_come_back_equal_and_aligned(mmap, tmp_path):
     dense = [np.arange(6).reshape(2, 3).T, np.zeros((0, 2)), np.array(["a", "bc"]), np.ones(9)[::2]]

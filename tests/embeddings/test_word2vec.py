@@ -158,6 +158,7 @@ def test_centering_only_moves_the_origin():
         ({}, ["", ""], ValueError, "min_count"),
         ({}, ["alone"] * 20, ValueError, "no two words"),
         ({"learning_rate": 50}, TEXTS, FloatingPointError, "learning_rate"),
+        ({"window": 10**9}, ["a b " * 60_000], ValueError, "window=1,000,000,000"),
         ({"dim": 2**31 - 1}, TEXTS, MemoryError, "GB"),
         ({"negative": 2**31 - 1}, TEXTS, MemoryError, "GB"),
     ],

@@ -1,0 +1,34 @@
+from semvec_fast._load import load as load
+from semvec_fast._report import report as report
+from semvec_fast.counts.association import npmi as npmi
+from semvec_fast.counts.association import pmi as pmi
+from semvec_fast.counts.association import ppmi as ppmi
+from semvec_fast.counts.cooccurrence import Cooccurrence as Cooccurrence
+from semvec_fast.counts.count_vectorizer import CountVectorizer as CountVectorizer
+from semvec_fast.counts.discriminant import CentroidDiscriminant as CentroidDiscriminant
+from semvec_fast.counts.hashing import FeatureHasher as FeatureHasher
+from semvec_fast.counts.hashing import HashingVectorizer as HashingVectorizer
+from semvec_fast.counts.hashing import murmurhash3_32 as murmurhash3_32
+from semvec_fast.counts.tfidf import TfidfTransformer as TfidfTransformer
+from semvec_fast.counts.tfidf import TfidfVectorizer as TfidfVectorizer
+from semvec_fast.embeddings.glove import GloVe as GloVe
+from semvec_fast.embeddings.ppmi_svd import PpmiSvd as PpmiSvd
+from semvec_fast.embeddings.word2vec import Word2Vec as Word2Vec
+from semvec_fast.senses.classifier import SenseClassifier as SenseClassifier
+from semvec_fast.senses.evaluation import evaluate_senses as evaluate_senses
+from semvec_fast.senses.lesk import Lesk as Lesk
+from semvec_fast.senses.selectors import Selectors as Selectors
+from semvec_fast.senses.wordnet import WordNet as WordNet
+from semvec_fast.text.corpus import Corpus as Corpus
+from semvec_fast.text.phrases import Phrases as Phrases
+from semvec_fast.text.tokenizer import Tokenizer as Tokenizer
+from semvec_fast.topics.lda import LDA as LDA
+from semvec_fast.topics.lexicon import TopicLexicon as TopicLexicon
+from semvec_fast.topics.lsa import LSA as LSA
+from semvec_fast.topics.selection import compare_topic_counts as compare_topic_counts
+from semvec_fast.topics.variational import VariationalLDA as VariationalLDA
+from semvec_fast.vectors.documents import DocumentVectors as DocumentVectors
+from semvec_fast.vectors.search import DocumentIndex as DocumentIndex
+from semvec_fast.vectors.word_vectors import WordVectors as WordVectors
+
+__version__: str
