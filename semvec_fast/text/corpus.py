@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from semvec_fast._core.checks import check_bool, check_int, check_real
+from semvec_fast._core.checks import check_int, check_real
 from semvec_fast._core.files import PathLike, check_writable
 from semvec_fast._core.schema import Array, Words, check_fields
 from semvec_fast._core.storage import SAVED_KINDS, Persistent, read_object
@@ -80,9 +80,9 @@ class Corpus(Persistent):
         are, they take little memory.
         With `save_to`, the corpus is written to that file as it is read, and memory-mapped.
         """
-        preparation = Preparation(as_tokenizer(tokenizer))
+        preparation = Preparation(as_tokenizer(tokenizer), sentences=sentences)
         batches = text_batches(texts, find_cut=preparation.tokenizer._scanner().find_cut)
-        read = partial(preparation.encode, batches, sentences=check_bool("sentences", sentences))
+        read = partial(preparation.encode, batches)
         return cls._build(read, preparation, min_count, save_to, n_jobs, progress)
 
     @classmethod
@@ -106,11 +106,11 @@ class Corpus(Persistent):
         """
         if save_to is not None and Path(save_to).resolve() == Path(path).resolve():
             raise ValueError(f"save_to would replace the text in {path}; name another file")
-        preparation = Preparation(as_tokenizer(tokenizer))
+        preparation = Preparation(as_tokenizer(tokenizer), sentences=sentences)
         batches = file_batches(
             path, text_column, encoding, preparation.tokenizer._scanner().find_cut
         )
-        read = partial(preparation.encode, batches, sentences=check_bool("sentences", sentences))
+        read = partial(preparation.encode, batches)
         return cls._build(read, preparation, min_count, save_to, n_jobs, progress)
 
     @classmethod

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Iterator
 from itertools import pairwise
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -76,7 +77,7 @@ class Phrases(Estimator):
         self._check_fitted()
         corpus = as_prepared_corpus(X, self.preparation_, n_jobs=self.n_jobs)
         before = corpus.preparation
-        after = before and Preparation(before.tokenizer, (*before.phrases, self.merges_))
+        after = before and copy(before).set_params(phrases=(*before.phrases, self.merges_))
         return Corpus._wrap(self.merges_.apply(corpus._text, self.n_jobs), after, self.n_jobs)
 
     def fit_transform(self, X: Any, y: Any = None) -> Corpus:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from semvec_fast._core.checks import check_bool
 from semvec_fast._core.storage import Persistent
 from semvec_fast.text.batches import Batch, text_batches
 from semvec_fast.text.encoder import encode
@@ -14,13 +15,19 @@ from semvec_fast.text.tokenizer import Tokenizer
 
 
 class Preparation(Persistent):
-    """A tokenizer and the phrases that are merged after it. Call it on a string for its tokens."""
+    """A tokenizer, the phrases that are merged after it, and whether sentences are marked.
 
-    def __init__(self, tokenizer: Tokenizer, phrases: tuple[Merges, ...] = ()) -> None:
+    Call it on a string for its tokens.
+    """
+
+    def __init__(
+        self, tokenizer: Tokenizer, phrases: tuple[Merges, ...] = (), sentences: bool = False
+    ) -> None:
         if not isinstance(tokenizer, Tokenizer) or not all(isinstance(m, Merges) for m in phrases):
             raise TypeError("a Preparation holds a Tokenizer and the merges that Phrases found")
         self.tokenizer = tokenizer
         self.phrases = phrases
+        self.sentences = check_bool("sentences", sentences)
 
     def __call__(self, text: str) -> list[str]:
         if not self.phrases:
@@ -29,7 +36,8 @@ class Preparation(Persistent):
         return [encoded.words[i] for i in encoded.ids.tolist()]
 
     def encode(self, batches: Iterator[Batch], n_jobs: int | None, **options: Any) -> Encoded:
-        text = encode(batches, self.tokenizer._scanner(), n_jobs=n_jobs, **options)
+        scanner = self.tokenizer._scanner()
+        text = encode(batches, scanner, n_jobs=n_jobs, sentences=self.sentences, **options)
         if self.tokenizer.stemmer is not None:
             index: dict[str, int] = {}
             stems = self.tokenizer._stems(text.words)
