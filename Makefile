@@ -8,6 +8,7 @@ demo: .venv/built
 	$(BIN)/python examples/demo.py
 
 test: .venv/built .venv/test-group
+	$(BIN)/python -m tests.get_wordnet
 	$(BIN)/python -m pytest
 
 lint: .venv/test-group .venv/lint-group

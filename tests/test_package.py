@@ -29,6 +29,7 @@ def imported_parts(path):
     for node in ast.walk(tree):
         if getattr(node, "name", "") == "_repr_html_":
             node.body = []
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("semvec_fast."):
             yield node.module.split(".")[1]
 

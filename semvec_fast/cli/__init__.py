@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -35,7 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 command.add_arguments(subparser)
                 subparser.set_defaults(run=command.run)
         arguments = parser.parse_args(words)
-        arguments.run(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -46,6 +49,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"semvec: {_one_line(error)}", file=sys.stderr)
         return 1
     return 0
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"semvec: warning: {message}", file=sys.stderr)
 
 
 def _one_line(error: Exception) -> str:
