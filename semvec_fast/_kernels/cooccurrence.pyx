@@ -12,17 +12,14 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from semvec_fast._kernels.simd cimport (
-    LANES, bytes_between, count_bits, lowest_bit, prefetch, vfrom_int, viload, visplat, vistore,
-    vless_bits, vzero,
+    LANES, bytes_between, count_bits, highest_bit, lowest_bit, prefetch, vfrom_int, viload, visplat,
+    vistore, vless_bits, vzero,
 )
 
 import numpy as np
 
 from semvec_fast._core.arrays import aligned_zeros
 
-
-cdef extern from "simd_cooc.h" nogil:
-    int highest_bit(uint64_t bits)
 
 cpdef enum:
     MARGIN = 288  # entries that may be read or written beyond the data, at either end

@@ -5,7 +5,7 @@ from semvec_fast._kernels.rng cimport next_bits
 from semvec_fast._kernels.simd cimport vf, vi
 
 
-cdef extern from "simd_lda.h" nogil:
+cdef extern from "simd.h" nogil:
     # `void`, for a function that is compiled anew for each constant that it is called with
     ctypedef void inlined "ALWAYS_INLINED"
     float vfirst(vf v)

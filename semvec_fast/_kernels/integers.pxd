@@ -5,7 +5,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from semvec_fast._kernels.simd cimport vi
 
 
-cdef extern from "simd_vectorizers.h" nogil:
+cdef extern from "simd.h" nogil:
     vi viless(vi a, vi b)  # all ones where a < b, as signed numbers
     vi vimin(vi a, vi b)  # as signed numbers
     vi vimax(vi a, vi b)

@@ -1,4 +1,5 @@
-/* Vector primitives, described in simd.pxd. GCC and Clang get vector types, on which C's
+/* Vector primitives, described in the .pxd files that declare them, mostly simd.pxd.
+   GCC and Clang get vector types, on which C's
    operators work lane by lane. Other compilers, or -DSEMVEC_PLAIN, get one-lane "vectors". */
 #ifndef SEMVEC_SIMD_H
 #define SEMVEC_SIMD_H
@@ -33,6 +34,7 @@
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define lowest_bit(bits) __builtin_ctzll(bits)
+#define highest_bit(bits) (63 - __builtin_clzll(bits))
 #define count_bits(bits) __builtin_popcountll(bits)
 #else
 #define PRIMITIVE static inline
@@ -40,6 +42,7 @@
 #define prefetch_to_write(address) ((void)0)
 PRIMITIVE int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
 PRIMITIVE int lowest_bit(uint64_t bits) { return count_bits(~bits & (bits - 1)); }
+PRIMITIVE int highest_bit(uint64_t bits) { int n = 0; while (bits >>= 1) n++; return n; }
 #endif
 
 #if defined(__GNUC__) && defined(__x86_64__)
@@ -204,4 +207,102 @@ PRIMITIVE uint64_t bytes_between(const uint8_t *p, uint8_t low, uint8_t high) {
 #endif
     return bits;
 }
+
+#if LANES == 1
+PRIMITIVE float vfirst(vf v) { return v; }
+PRIMITIVE vf vlast(vf v) { return v; }
+PRIMITIVE vi viequal(vi a, vi b) { return -(a == b); }
+#else
+PRIMITIVE float vfirst(vf v) { return v[0]; }
+PRIMITIVE vf vlast(vf v) { return vsplat(v[LANES - 1]); }
+PRIMITIVE vi viequal(vi a, vi b) { return a == b; }
+#endif
+
+PRIMITIVE vf vgather_masked(const float *table, const int32_t *indices, int32_t mask) {
+#if LANES == 16
+    return _mm512_i32gather_ps((__m512i)(viload(indices) & mask), table, 4);
+#else /* the volatile loads keep the compiler from extracting lanes, which is slower */
+#define AT(i) table[(uint32_t)(((const volatile int32_t *)indices)[i] & mask)]
+#if LANES == 8
+    return (vf){AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)};
+#elif LANES == 4
+    return (vf){AT(0), AT(1), AT(2), AT(3)};
+#else
+    return AT(0);
+#endif
+#undef AT
+#endif
+}
+
+/* Integers, for hashing and sorting. */
+#if LANES == 1
+typedef uint32_t vu;
+PRIMITIVE vi viless(vi a, vi b) { return -(a < b); }
+PRIMITIVE vi vimin(vi a, vi b) { return a < b ? a : b; }
+PRIMITIVE vi vimax(vi a, vi b) { return a < b ? b : a; }
+PRIMITIVE vi vipartners(vi v, int flip) { return v; }
+PRIMITIVE vi viblend(vi clear, vi set, int bit) { return clear; }
+#else
+typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
+PRIMITIVE vi viless(vi a, vi b) { return a < b; }
+#if LANES > 4
+typedef long long x86_integers __attribute__((vector_size(4 * LANES)));
+PRIMITIVE vi vimin(vi a, vi b) { return (vi)X86(min_epi32)((x86_integers)a, (x86_integers)b); }
+PRIMITIVE vi vimax(vi a, vi b) { return (vi)X86(max_epi32)((x86_integers)a, (x86_integers)b); }
+#elif defined(NEON)
+PRIMITIVE vi vimin(vi a, vi b) { return vminq_s32(a, b); }
+PRIMITIVE vi vimax(vi a, vi b) { return vmaxq_s32(a, b); }
+#else
+PRIMITIVE vi vimin(vi a, vi b) { return b ^ ((a ^ b) & (a < b)); }
+PRIMITIVE vi vimax(vi a, vi b) { return a ^ ((a ^ b) & (a < b)); }
+#endif
+#ifdef __clang__ /* it turns such loops into shuffles */
+PRIMITIVE vi vipartners(vi v, int flip) {
+    vi moved = v;
+    for (int i = 0; i < LANES; i++) moved[i] = v[i ^ flip];
+    return moved;
+}
+PRIMITIVE vi viblend(vi clear, vi set, int bit) {
+    for (int i = 0; i < LANES; i++) clear[i] = i & bit ? set[i] : clear[i];
+    return clear;
+}
+#else
+static const int32_t LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+PRIMITIVE vi vipartners(vi v, int flip) { return __builtin_shuffle(v, viload(LANE_NUMBERS) ^ flip); }
+PRIMITIVE vi viblend(vi clear, vi set, int bit) {
+    vi lanes = viload(LANE_NUMBERS);
+    return __builtin_shuffle(clear, set, lanes + (((lanes & bit) != 0) & LANES));
+}
+#endif
+#endif
+PRIMITIVE vi vitimes(vi a, uint32_t b) { return (vi)((vu)a * b); }
+PRIMITIVE vi viplus(vi a, uint32_t b) { return (vi)((vu)a + b); }
+PRIMITIVE vi vishift_right(vi v, int n) { return (vi)((vu)v >> n); }
+PRIMITIVE vi virotate_left(vi v, int n) { return (vi)((vu)v << n | (vu)v >> (32 - n)); }
+
+PRIMITIVE uint32_t little_endian32(const uint8_t *p) {
+    return p[0] | p[1] << 8 | p[2] << 16 | (uint32_t)p[3] << 24;
+}
+PRIMITIVE uint64_t big_endian64(const uint8_t *p) {
+    return (uint64_t)p[0] << 56 | (uint64_t)p[1] << 48 | (uint64_t)p[2] << 40 |
+           (uint64_t)p[3] << 32 | (uint64_t)p[4] << 24 | p[5] << 16 | p[6] << 8 | p[7];
+}
+
+/* Threads that wait for each other. */
+#ifdef _WIN32
+#include <windows.h>
+#define yield_thread() SwitchToThread()
+#else
+#include <sched.h>
+#define yield_thread() sched_yield()
+#endif
+#ifdef __GNUC__
+#define ALWAYS_INLINED __attribute__((always_inline)) void
+#define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_ACQ_REL)
+#define load_acquire(counter) __atomic_load_n(counter, __ATOMIC_ACQUIRE)
+#else
+#define ALWAYS_INLINED void
+#define fetch_add(counter, n) InterlockedExchangeAdd64(counter, n)
+#define load_acquire(counter) InterlockedExchangeAdd64(counter, 0)
+#endif
 #endif

@@ -39,6 +39,7 @@ cdef extern from "simd.h" nogil:
     # Reads 64 bytes; bit i is low <= p[i] <= high.
     uint64_t bytes_between(const uint8_t* p, uint8_t low, uint8_t high)
     int lowest_bit(uint64_t bits)  # bits must not be 0
+    int highest_bit(uint64_t bits)  # likewise
     int count_bits(uint64_t bits)
     void prefetch(const void* address)
     void prefetch_to_write(const void* address)  # also takes the line from other cores
