@@ -19,6 +19,14 @@ from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
 
 
+def count_known(corpus: Corpus, column_of: dict[str, int], dtype: Any, n_jobs: int | None) -> Any:
+    """Counts of a model's words, in a time that depends on the corpus's vocabulary alone."""
+    known = sorted(filter(column_of.__contains__, corpus.words), key=column_of.__getitem__)
+    counts = corpus.with_vocabulary(known).count_matrix(dtype, n_jobs=n_jobs)
+    columns = np.array([column_of[word] for word in known], np.int32)
+    return build_csr(counts.indptr, columns[counts.indices], counts.data, len(column_of))
+
+
 class LinearModel(Estimator):
     """A model of the rows of a matrix. Its `_saved_fields` name the matrix's width "columns"."""
 
@@ -76,12 +84,7 @@ class LinearModel(Estimator):
         return {word: column for column, word in enumerate(self.words_ or ())}
 
     def _counts(self, corpus: Corpus) -> Any:
-        """Counts of `words_`, in a time that depends on the corpus's vocabulary, not on theirs."""
-        column_of = self._column_of
-        known = sorted(filter(column_of.__contains__, corpus.words), key=column_of.__getitem__)
-        counts = corpus.with_vocabulary(known).count_matrix(np.float32, n_jobs=self.n_jobs)
-        columns = np.array([column_of[word] for word in known], np.int32)
-        return build_csr(counts.indptr, columns[counts.indices], counts.data, len(column_of))
+        return count_known(corpus, self._column_of, np.float32, self.n_jobs)
 
     def _labels(self, words: Sequence[str] | None, n_columns: int) -> list[str]:
         if words is None:

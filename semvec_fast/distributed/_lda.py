@@ -42,6 +42,7 @@ class ShardedChain:
         words: list[str],
         n_topics: int,
         seed: int,
+        topics: Any,
         **_: Any,
     ) -> None:
         self.n_words, self.n_topics, self.n_sweeps = len(words), n_topics, 0
@@ -49,7 +50,7 @@ class ShardedChain:
         corpora = corpus.shards(words, n_shards)
         n_jobs = self._cluster.threads_per_shard(n_jobs, len(corpora))
         self._advance(
-            self._cluster.submit(_Shard.start, part, n_topics, seed + i, n_jobs, shard=i)
+            self._cluster.submit(_Shard.start, part, n_topics, seed + i, topics, n_jobs, shard=i)
             for i, part in enumerate(corpora)
         )
         self.set_outside_counts(sparse.csr_matrix((len(words), n_topics)))
@@ -111,9 +112,9 @@ class _Shard:
     n_threads: int
 
     @staticmethod
-    def start(corpus: Corpus, n_topics: int, seed: int, n_jobs: int) -> "_Shard":
+    def start(corpus: Corpus, n_topics: int, seed: int, topics: Any, n_jobs: int) -> "_Shard":
         with Workers(resolve_n_jobs(n_jobs)) as workers:
-            chain = GibbsChain(corpus, corpus.words, n_topics, seed, workers=workers)
+            chain = GibbsChain(corpus, corpus.words, n_topics, seed, topics=topics, workers=workers)
             return _Shard(chain, chain.word_counts(workers), workers.n_threads)
 
     def sweep(

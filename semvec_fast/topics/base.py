@@ -20,6 +20,7 @@ from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import resolve_n_jobs
 from semvec_fast.counts._features import is_matrix, largest
+from semvec_fast.counts._features import count_known
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
@@ -213,6 +214,10 @@ class TopicModel(Transformer):
         """p(word|topic), one padded row per word."""
         return padded_copy(self.topic_word_.T)
 
+    @cached_property
+    def _column_of(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.words_)}
+
     def _doc_topic_rows(self, rows: slice) -> np.ndarray:
         return self.doc_topic_[rows]
 
@@ -231,7 +236,7 @@ class TopicModel(Transformer):
         """New documents, as counts of `words_`."""
         self._check_fitted()
         if not is_matrix(X):
-            return self._new_text(X).with_vocabulary(self.words_).count_matrix(n_jobs=self.n_jobs)
+            return count_known(self._new_text(X), self._column_of, np.int64, self.n_jobs)
         counts = as_counts(X)
         if counts.shape[1] != len(self.words_):
             raise ValueError(

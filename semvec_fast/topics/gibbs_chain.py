@@ -1,7 +1,7 @@
 """The state of a collapsed Gibbs sampler over a corpus, or over one shard of it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ class GibbsChain:
         n_topics: int,
         seed: int,
         *,
-        topics: np.ndarray | None = None,
+        topics: np.ndarray | Callable[..., np.ndarray] | None = None,
         n_sweeps: int = 0,
         use_sparse: bool | None = None,
         serial: bool = False,
@@ -60,6 +60,8 @@ class GibbsChain:
         self._counts = (SparseCounts if use_sparse else DenseCounts)(grid, n_topics)
         if topics is None:
             topics = np.random.default_rng(seed).integers(n_topics, size=n_tokens, dtype=np.uint16)
+        elif callable(topics):
+            topics = topics(corpus, words, seed)
         elif len(topics) != n_tokens:
             raise ValueError(f"there are {len(topics):,} topics for {n_tokens:,} tokens")
         grid.copy_topics(

@@ -1,7 +1,7 @@
 """Latent Dirichlet allocation by collapsed Gibbs sampling."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -127,10 +127,10 @@ class LDA(TopicModel):
         number = check_int("number", number, 0, len(self.doc_lengths_) - 1)
         topics = self.token_topics_[slice(*self.token_offsets_[number : number + 2])].tolist()
         tokens = corpus[number]
-        if sum(token in self._vocabulary for token in tokens) != len(topics):
+        if sum(token in self._column_of for token in tokens) != len(topics):
             raise ValueError("corpus is not the one that this model was fitted on")
         remaining = iter(topics)
-        return [(t, next(remaining) if t in self._vocabulary else None) for t in tokens]
+        return [(t, next(remaining) if t in self._column_of else None) for t in tokens]
 
     @property
     def log_likelihood_(self) -> float:
@@ -166,10 +166,6 @@ class LDA(TopicModel):
     def token_offsets_(self) -> np.ndarray:
         """Document i has `token_topics_[token_offsets_[i]:token_offsets_[i + 1]]`."""
         return np.append(0, np.cumsum(self.doc_lengths_))
-
-    @cached_property
-    def _vocabulary(self) -> frozenset[str]:
-        return frozenset(self.words_)
 
     @cached_property
     def _topic_sizes(self) -> np.ndarray:
@@ -220,7 +216,7 @@ class LDA(TopicModel):
         )
         start["_seed_counts"] = seed_counts(seeds, text, n_topics)
         if seeds:
-            start["token_topics_"] = seeded_start(text, start["_seed_counts"], start["_seed"])
+            start["token_topics_"] = partial(seeded_start, start["_seed_counts"])
         start["_fingerprint"] = text.corpus.fingerprint()
         self._train(text.corpus, start | text.fields(), n_iter, make_chain)
         return text.corpus

@@ -1,12 +1,13 @@
 """Seed words, which name topics and enter the prior as extra counts."""
 
 import reprlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from semvec_fast.text.corpus import Corpus
 from semvec_fast.topics.documents import TrainingText
 
 # With fewer, a larger theme takes the topic over; with many more, it keeps only its seed words.
@@ -47,9 +48,11 @@ def seed_counts(
     return counts.tocsr()
 
 
-def seeded_start(text: TrainingText, counts: sparse.csr_matrix, seed: int) -> np.ndarray:
+def seeded_start(
+    counts: sparse.csr_matrix, corpus: Corpus, words: Sequence[str], seed: int
+) -> np.ndarray:
     """Random topics for the tokens, but half of a document's go to the topic of its seed words."""
-    corpus, rng = text.corpus.with_vocabulary(text.words), np.random.default_rng(seed)
+    corpus, rng = corpus.with_vocabulary(words), np.random.default_rng(seed)
     votes = corpus.count_matrix() @ counts.sign()
     lengths = np.diff(corpus.offsets)
     favourites = np.repeat(votes.argmax(axis=1).A1.astype(np.uint16), lengths)
