@@ -109,7 +109,7 @@ class LinearModel(Estimator):
 def is_matrix(X: Any) -> bool:
     """Whether X is a table of numbers, as opposed to text."""
     if isinstance(X, list | tuple):
-        row = X[0] if X else None
+        row: Any = X[0] if X else None
         is_row = isinstance(row, list | tuple | np.ndarray)
         return is_row and isinstance(next(iter(row), ""), Number)
     if len(getattr(X, "shape", ())) != 2:

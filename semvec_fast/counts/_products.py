@@ -83,8 +83,12 @@ def sparse_gram(matrix: sparse.csr_matrix, dtype: Any, workers: Workers) -> Oper
     def apply(block: np.ndarray, out: np.ndarray) -> None:
         def add_panels(first: int, number: int) -> None:
             part = spare[number - 1] if number else out
-            for panel in panels[first + number : first + per_round : n_parts]:
-                products.add_gram_product(*panel, block, images[number], part)
+            for columns, offsets, rows, values in panels[
+                first + number : first + per_round : n_parts
+            ]:
+                products.add_gram_product(
+                    columns, offsets, rows, values, block, images[number], part
+                )
 
         def collect(bounds: tuple[int, int]) -> None:
             rows = slice(*bounds)
@@ -192,7 +196,7 @@ def inner_products(blocks: np.ndarray, other: np.ndarray, workers: Workers) -> n
         products.add_inner_products(blocks, other, out, *tiles)
         return out
 
-    return np.sum(workers.map(part, _tile_ranges(blocks, 1, workers)), axis=0, dtype=np.float64)
+    return np.array(workers.map(part, _tile_ranges(blocks, 1, workers)), np.float64).sum(axis=0)
 
 
 def combine(blocks: np.ndarray, weights: np.ndarray, out: np.ndarray, workers: Workers) -> None:

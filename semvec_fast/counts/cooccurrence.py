@@ -48,6 +48,7 @@ class Cooccurrence(Estimator):
         "_min_count": int,
         "preparation_": Preparation | None,
     }
+    _shards: list[PairCounts]
 
     def __init__(
         self,

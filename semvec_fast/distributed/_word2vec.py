@@ -134,7 +134,8 @@ def _train_replica(
     training = Training(corpus, job.vocabulary, job.frozen, settings)
     np.concatenate(blocks, out=training.rows)
     with Workers(training.n_threads) as workers:
-        result = training.train(*plan(training), workers, Progress("", None, "", False))
+        spans, seed = plan(training)
+        result = training.train(spans, seed, workers, Progress("", None, "", False))
     return [*np.array_split(training.rows, job.n_blocks), result]
 
 

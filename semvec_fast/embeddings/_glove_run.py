@@ -65,7 +65,7 @@ class Run:
 
     def train(self, window: Window, storage: Storage, workers: Workers) -> None:
         model, plan = self.model, self.plan
-        counts = self.source.count(window, storage, workers, model.progress)
+        counts = self.source.count_pairs(window, storage, workers, model.progress)
         self.grid = PairGrid(counts, plan.seed, storage, workers)
         del counts
         self._fill_slots()

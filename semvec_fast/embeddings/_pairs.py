@@ -36,7 +36,7 @@ class PairSource(NamedTuple):
     def has_own_columns(self) -> bool:
         return isinstance(self.data, Cooccurrence) and self.data.column_words_ != self.data.words_
 
-    def count(
+    def count_pairs(
         self, window: Window, storage: Storage, workers: Workers, progress: bool | None
     ) -> sparse.csr_matrix:
         """A new matrix. Its columns are the vocabulary too, unless the counts have their own."""

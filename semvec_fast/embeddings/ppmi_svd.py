@@ -100,7 +100,9 @@ class PpmiSvd(Estimator):
             "lower dim or raise min_count",
         )
         with Workers(n_threads) as workers:
-            table = self._weigh(source.count(window, Storage(), workers, self.progress), workers)
+            table = self._weigh(
+                source.count_pairs(window, Storage(), workers, self.progress), workers
+            )
         rank = min(self.dim, *table.shape)
         left, values, _ = truncated_svd(
             table, rank, center=self.center, tol=self.tol, seed=seed, n_threads=n_threads

@@ -2,8 +2,8 @@
 
 import reprlib
 from collections.abc import Iterator
-from itertools import pairwise
 from copy import copy
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np

@@ -19,8 +19,7 @@ from semvec_fast._core.checks import (
 from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import resolve_n_jobs
-from semvec_fast.counts._features import is_matrix, largest
-from semvec_fast.counts._features import count_known
+from semvec_fast.counts._features import count_known, is_matrix, largest
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
@@ -176,7 +175,8 @@ class TopicModel(Transformer):
             name: dict(zip(labels[row], self.word_topic_[row, topic].tolist(), strict=True))
             for topic, (name, row) in enumerate(zip(self.topic_names_, ranked, strict=True))
         }
-        return TopicLexicon(topics, **{"tokenizer": self.tokenizer} | options)
+        options.setdefault("tokenizer", self.tokenizer)
+        return TopicLexicon(topics, **options)
 
     def to_pyldavis(self, *, words: Sequence[str] | None = None, **options: Any) -> Any:
         """pyLDAvis' prepared data, with our topic numbers. `options` go to `pyLDAvis.prepare`."""

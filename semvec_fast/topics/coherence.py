@@ -108,7 +108,7 @@ def _places(words: list[str], topics: list[list[str]]) -> tuple[np.ndarray, np.n
 
 
 def _checked_topics(top_words: Any) -> list[list[str]]:
-    topics = []
+    topics: list[Any] = []
     for words in top_words if isinstance(top_words, Iterable) else [top_words]:
         is_list = isinstance(words, Iterable) and not isinstance(words, str)
         topics.append(list(words) if is_list else [None])

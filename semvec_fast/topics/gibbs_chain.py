@@ -25,9 +25,11 @@ _WORK_PER_CALL = 1 << 28  # tokens × topics for each thread; Ctrl-C is answered
 class GibbsChain:
     """A topic for each token of `corpus` that is one of `words`, and the counts that follow.
 
-    `topics` gives their start, in the order of the text; by default it is drawn from `seed`. For a
-    shard, give each chain its own seed, and between sweeps pass it the other shards' `word_counts`
-    through `set_outside_counts`. A pickled chain continues exactly as the original would.
+    `topics` gives their start, in the order of the text, or is a function of (corpus, words, seed)
+    that does; by default it is drawn from `seed`.
+
+    For a shard, give each chain its own seed, and between sweeps pass it the other shards'
+    `word_counts` through `set_outside_counts`. A pickled chain continues as the original would.
     """
 
     def __init__(
