@@ -24,10 +24,10 @@ LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
 
 def imported_parts(path):
-    """The parts of the package that a module imports. A notebook's display may reach up."""
+    """The parts of the package that a module imports. Methods that display may reach up."""
     tree = ast.parse(path.read_text("utf-8"))
     for node in ast.walk(tree):
-        if getattr(node, "name", "") == "_repr_html_":
+        if getattr(node, "name", "") in ("_repr_html_", "plot"):
             node.body = []
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("semvec_fast."):

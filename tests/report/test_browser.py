@@ -35,7 +35,8 @@ def browser():
 @pytest.fixture(scope="module")
 def report():
     texts = themed_texts() + themed_texts(3, seed=1)[:1] * 30  # fruit is the most prevalent
-    model = sv.LDA(3, n_iter=60, random_state=0).fit(texts)
+    chains = (sv.LDA(3, n_iter=60, random_state=seed).fit(texts) for seed in range(12))
+    model = max(chains, key=lambda chain: chain.log_likelihood_)  # some end in a local optimum
     by = [f"<i>{theme}" for theme in theme_labels() + ["fruit"] * 30]
     return sv.report(model, [f"{text} {MARKUP}" for text in texts], by=by, title="<b>Ours</b>")
 
