@@ -102,7 +102,7 @@ def split_sentences(Alphabet alphabet not None, Spans documents not None):
     """Makes each sentence a document. Returns where the old documents start among the new."""
     cdef Spans sentences = Spans()
     cdef int64_t[::1] firsts = np.zeros(documents.n_documents + 1, np.int64)
-    cdef int64_t document, block, at, start, end
+    cdef int64_t document, block, at, start, end, cut
     cdef const uint8_t* text = documents.text
     cdef uint64_t candidates
     with nogil:
@@ -119,10 +119,11 @@ def split_sentences(Alphabet alphabet not None, Spans documents not None):
                 while candidates:
                     at = block + lowest_bit(candidates)
                     candidates &= candidates - 1
-                    if at < end and _ends_sentence(alphabet, text, at):
-                        sentences.mark(start, at + width(text[at]))
+                    cut = min(_sentence_end(alphabet, text, at), end) if at < end else 0
+                    if cut > start:
+                        sentences.mark(start, cut)
                         sentences.end_document()
-                        start = at + width(text[at])
+                        start = cut
             sentences.mark(start, end)
             sentences.end_document()
             firsts[document + 1] = sentences.n_documents
@@ -130,20 +131,21 @@ def split_sentences(Alphabet alphabet not None, Spans documents not None):
     return firsts.base
 
 
-cdef bint _ends_sentence(Alphabet alphabet, const uint8_t* text, int64_t at) except -1 nogil:
+cdef int64_t _sentence_end(Alphabet alphabet, const uint8_t* text, int64_t at) except -1 nogil:
+    """Where the next sentence starts if the character at `at` ends one, and otherwise 0."""
     cdef const uint8_t* p = text + at + 1
     if text[at] >= 0x80:
-        return has(entry_at(alphabet, text + at), ENDS_SENTENCE)
+        return at + width(text[at]) if has(entry_at(alphabet, text + at), ENDS_SENTENCE) else 0
     if text[at] == 10:
-        return p[p[0] == 13] == 10
+        return at + 1 if p[p[0] == 13] == 10 else 0
     while p[0] > 32:  # closing brackets and quotation marks: ASCII's, », ’ and ”
         if not (
             strchr("\"')]", p[0]) or (p[0] == 0xC2 and p[1] == 0xBB)
             or (p[0] == 0xE2 and p[1] == 0x80 and p[2] | 4 == 0x9D)
         ):
-            return False
+            return 0
         p += width(p[0])
-    return text[at] != b"." or not _is_abbreviation(text, at)
+    return p - text if text[at] != b"." or not _is_abbreviation(text, at) else 0
 
 
 cdef bint _is_abbreviation(const uint8_t* text, int64_t end) noexcept nogil:

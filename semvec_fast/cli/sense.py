@@ -35,16 +35,18 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.word is None:
         choices = [*zip(tokens, lesk.disambiguate_all(tokens), strict=True)]
     else:
-        places = _places(wordnet, tokens, arguments.word)
-        choices = [(text[i], lesk.disambiguate(text, i, pos=arguments.pos)) for text, i in places]
+        choices = []
+        for text, i in _places(wordnet, tokens, arguments.word):
+            lemma = None if as_lemma(arguments.word) == as_lemma(text[i]) else arguments.word
+            choices.append((text[i], lesk.disambiguate(text, i, lemma, arguments.pos)))
     if not any(choice for _, choice in choices):
         raise ValueError("the sentence has no content word that WordNet lists")
     print("\n\n".join(_describe(word, choice, arguments.all) for word, choice in choices if choice))
 
 
 def _split(text: str) -> list[str]:
-    """Words and punctuation marks."""
-    return re.findall(r"\w+(?:-\w+)*|\S", text)
+    """Words and punctuation marks. "won't" and "o'clock" stay whole; "bank's" does not."""
+    return re.findall(r"(?i)\w+(?:(?:-|'(?!(?:s|d|ll|m|re|ve)\b))\w+)*|\S", text.replace("’", "'"))
 
 
 def _places(wordnet: WordNet, tokens: list[str], word: str) -> list[tuple[list[str], int]]:

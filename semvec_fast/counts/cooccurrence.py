@@ -108,7 +108,7 @@ class Cooccurrence(Estimator):
     def count_shard(self, corpus: Corpus) -> PairCounts:
         """The counts of part of the text, rare words included. The model does not change."""
         min_count = self._check_options()
-        if min_count > 1 and not self.keep_gaps:
+        if min_count > 1 and not self.keep_gaps and None in self._given_words():
             raise ValueError(
                 "with keep_gaps=False, windows depend on which words reach min_count in the whole "
                 "text; count it in one fit, or name the words in row_words and column_words"

@@ -147,8 +147,10 @@ class CountVectorizer(TextVectorizer):
 
     @vocabulary_.setter
     def vocabulary_(self, vocabulary: Any) -> None:
-        self._columns = replace(vocabularies.given_vocabulary(vocabulary), is_pruned=True)
-        self._stream = ()
+        columns = replace(vocabularies.given_vocabulary(vocabulary), is_pruned=True)
+        for earlier in self._counted_so_far()[:1]:
+            columns.from_corpus, columns.preparation = earlier.from_corpus, earlier.preparation
+        self._columns, self._stream = columns, ()
 
     @property
     def fixed_vocabulary_(self) -> bool:

@@ -1,6 +1,7 @@
 """GloVe: vectors whose dot products fit the logarithms of counts (Pennington et al. 2014)."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -148,8 +149,10 @@ class GloVe(Estimator):
 
     def _train(self, source: PairSource, plan: Plan, *, resumed: bool) -> Self:
         storage = Storage.checked(self.memory_budget, self.folder)
-        if self.memory_budget is None and isinstance(source.data, Cooccurrence):
-            storage = Storage.checked(source.data.memory_budget, self.folder or source.data.folder)
+        if self.memory_budget is None and isinstance(counts := source.data, Cooccurrence):
+            # Saved counts may name a folder of another time or machine.
+            folder = counts.folder if counts.folder and Path(counts.folder).is_dir() else None
+            storage = Storage.checked(counts.memory_budget, self.folder or folder)
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
             Run(self, source, plan, resumed=resumed).train(self._window(), storage, workers)
         return self

@@ -211,6 +211,14 @@ class Glossary(Inventory):
     def _key(self, sense: int) -> str:
         return self._keys[sense]
 
+    def _find_entries(self, word: str, pos: str | None, exact: bool = False) -> list[int]:
+        """A listed word stands for itself alone."""
+        return super()._find_entries(word, pos, True) or super()._find_entries(word, pos, exact)
+
+    def _base_forms(self, word: str, pos: str) -> list[str]:
+        """Entries have no part of speech, so the rule for adjectives would make "printer" print."""
+        return [] if pos == "a" else super()._base_forms(word, pos)
+
     def _stem(self, word: str) -> str:
         return re.sub(r"(?<=...)(ie[sd]|e[sd]|ing|(?<!s)s|e|y)$", "", word)
 

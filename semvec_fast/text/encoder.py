@@ -85,6 +85,8 @@ def encode(
 ) -> Encoded:
     """Without a scanner, the batches hold tokens. With `folder`, the arrays are written there."""
     n_threads = resolve_n_jobs(n_jobs)
+    if scanner is not None and scanner.runs_user_code:  # a segmenter may keep state between calls
+        n_threads = 1
     head = list(islice(batches, 2))
     if len(head) == 1 and not progress and min_count == 1:
         table, (tokens, offsets, sentence_offsets) = Table(), _tokenize(head[0], scanner, sentences)

@@ -12,7 +12,7 @@ from semvec_fast._kernels.spans import Spans, from_strings, from_token_lists
 from semvec_fast._kernels.table import Table
 from semvec_fast.text.characters import NormalForm, alphabet_for
 
-_GAP = re.compile(b"(?<=[^ \t])[ \t]|(?<=\xe3\x80\x82)(?=.)")  # before a space, or after 。
+_GAP = re.compile(b"(?<=[^ \t\r\n])[ \t]|(?<=\xe3\x80\x82)(?=.)")  # before a space, or after 。
 _CUT_CONTEXT = 200
 
 
@@ -49,6 +49,10 @@ class Scanner:
 
     def __call__(self, text: str) -> list[str]:
         return self.tokenize(from_strings((text,))).strings()
+
+    @property
+    def runs_user_code(self) -> bool:
+        return self._split is not None
 
     def normalize(self, documents: Spans) -> Spans:
         self._alphabet.normalize(documents)

@@ -175,7 +175,8 @@ class TopicModel(Transformer):
             name: dict(zip(labels[row], self.word_topic_[row, topic].tolist(), strict=True))
             for topic, (name, row) in enumerate(zip(self.topic_names_, ranked, strict=True))
         }
-        options.setdefault("tokenizer", self.tokenizer)
+        if "tokenizer" not in options:
+            options.setdefault("preparation", self.preparation_)
         return TopicLexicon(topics, **options)
 
     def to_pyldavis(self, *, words: Sequence[str] | None = None, **options: Any) -> Any:

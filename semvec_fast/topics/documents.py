@@ -24,6 +24,7 @@ class TrainingText:
     word_counts: np.ndarray
     removed_words: list[str]
     from_matrix: bool
+    is_pruned: bool
 
     def fields(self) -> dict[str, Any]:
         """The fitted attributes of a `TopicModel` that describe its vocabulary."""
@@ -54,13 +55,16 @@ def training_text(
     if corpus.n_tokens == 0:
         raise ValueError(f"X has no words in its {len(corpus):,} documents")
     removed = []
-    if prune or (prune is None and corpus is not X and corpus.preparation is not None):
+    if prune is None:
+        prune = corpus is not X and corpus.preparation is not None
+    if prune:
         unwanted = uninformative_words(corpus)[kept]
         kept, removed = kept[~unwanted], kept[unwanted].tolist()
         if len(kept) == 0:
             raise ValueError("X has only function words and numbers; pass prune=False to keep them")
     words, removed_words = ([corpus.words[i] for i in ids] for ids in (kept.tolist(), removed))
-    return TrainingText(corpus, words, corpus.word_counts[kept], removed_words, from_matrix)
+    word_counts = corpus.word_counts[kept]
+    return TrainingText(corpus, words, word_counts, removed_words, from_matrix, bool(prune))
 
 
 def as_counts(X: Any) -> sparse.csr_matrix:

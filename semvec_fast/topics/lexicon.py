@@ -14,7 +14,8 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast.counts._features import LinearModel, is_matrix
 from semvec_fast.counts._products import multiply
 from semvec_fast.text.corpus import Corpus
-from semvec_fast.text.inputs import as_corpus
+from semvec_fast.text.inputs import as_corpus, as_prepared_corpus
+from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
 
 MAX_WEIGHT = 1e20  # keeps every score within single precision
@@ -29,6 +30,8 @@ class TopicLexicon(LinearModel, Transformer):
 
     A word that is not a token of the training text is prepared as that text was, so "Dogs" matches
     "dog" under a stemmer. Words of a topic that become one token get the mean of their weights.
+    With `preparation`, which an exported lexicon has, the words are its tokens already and it
+    prepares the text.
 
     Fitted attributes: `topic_names_`, `words_` (the lexicon's tokens, then the text's others),
     `weights_` (one row per lexicon token) and `unseen_words_` (those that the text lacked).
@@ -54,6 +57,7 @@ class TopicLexicon(LinearModel, Transformer):
         sublinear_tf: bool = False,
         norm: str | None = "l2",
         tokenizer: Tokenizer | None = None,
+        preparation: Preparation | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.topics = topics
@@ -61,6 +65,7 @@ class TopicLexicon(LinearModel, Transformer):
         self.sublinear_tf = sublinear_tf
         self.norm = norm
         self.tokenizer = tokenizer
+        self.preparation = preparation
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -92,9 +97,14 @@ class TopicLexicon(LinearModel, Transformer):
     def _fit(self, X: Any) -> Any:
         n_jobs = resolve_n_jobs(self.n_jobs)
         entries, weights, listed = _weight_table(self.topics)
-        corpus = as_corpus(_text(X), self.tokenizer, n_jobs=self.n_jobs)
+        if is_prepared := self.preparation is not None:
+            if self.tokenizer is not None or not isinstance(self.preparation, Preparation):
+                raise ValueError("preparation must be a corpus's or a model's, with no tokenizer")
+            corpus = as_prepared_corpus(_text(X), self.preparation, n_jobs=self.n_jobs)
+        else:
+            corpus = as_corpus(_text(X), self.tokenizer, n_jobs=self.n_jobs)
         seen = dict.fromkeys(compress(corpus.words, corpus.word_counts.tolist()))
-        tokens = [entry if entry in seen else _as_token(entry, corpus) for entry in entries]
+        tokens = [e if is_prepared or e in seen else _as_token(e, corpus) for e in entries]
         rows = {token: row for row, token in enumerate(dict.fromkeys(tokens))}
         if len(rows) < len(tokens):
             weights = _merged(weights, listed, [rows[token] for token in tokens])

@@ -43,7 +43,7 @@ class CountHistogram:
         n_topics = self.small.shape[1]
         small = np.flatnonzero(self.small)
         large, repeats = np.unique(
-            self.large[0] * np.int64(n_topics) + self.large[1], return_counts=True
+            self.large[0].astype(np.int64) * n_topics + self.large[1], return_counts=True
         )
         counts, topics = np.divmod(np.append(small, large), n_topics)
         return counts, topics, np.append(self.small.flat[small], repeats)

@@ -19,7 +19,9 @@ def uninformative_words(corpus: Corpus) -> np.ndarray:
     """A mask over `corpus.words`."""
     counts, spread, n_documents = corpus.word_counts, corpus.document_frequencies, len(corpus)
     unwanted = _listed_function_words(corpus)
-    if counts[unwanted].sum() < 0.1 * corpus.n_tokens:
+    # Once stop words are gone, the commonest short words are content words.
+    has_stop_list = corpus.preparation and corpus.preparation.tokenizer.stop_words is not None
+    if not has_stop_list and counts[unwanted].sum() < 0.1 * corpus.n_tokens:
         unwanted |= _short_common_words(corpus)
     symbols = np.fromiter(map(bool, map(_NOT_CONTENT.fullmatch, corpus.words)), bool, len(counts))
     rules = [(symbols, 0.9)]

@@ -26,6 +26,8 @@ def check_seed_words(seed_words: Any, n_topics: int) -> dict[str, list[str]]:
         raise ValueError(
             f"seed_words has {len(seed_words)} topics, so n_topics={n_topics} is too few"
         )
+    if taken := seed_words.keys() & {f"topic{i}" for i in range(len(seed_words), n_topics)}:
+        raise ValueError(f"seed_words has {min(taken)!r}, an unseeded topic's name; choose another")
     return {name: list(words) for name, words in seed_words.items()}
 
 

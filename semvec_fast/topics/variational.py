@@ -161,7 +161,7 @@ class VariationalLDA(TopicModel):
             "_seed": check_seed(self.random_state),
         }
         text = training_text(X, self.tokenizer, self.prune, self.n_jobs, self.progress)
-        fields |= text.fields() | {"_prunes": bool(self.prune or text.removed_words)}
+        fields |= text.fields() | {"_prunes": text.is_pruned}
         if streaming and text.removed_words:
             removed = text.corpus.with_vocabulary(text.removed_words)
             fields["removed_words_"] = _not_rare(removed, np.arange(len(removed.words)))

@@ -240,3 +240,11 @@ def test_text_with_nothing_to_count():
             sv.Cooccurrence(min_count=2).fit(texts)
     with pytest.raises(ValueError, match="<s>"):
         sv.Cooccurrence(markers=True).fit([["<s>", "a"]])
+
+
+def test_named_words_allow_a_stream_without_gaps():
+    options = {"min_count": 2, "keep_gaps": False, "row_words": ["a"], "column_words": ["b"]}
+    assert (
+        sv.Cooccurrence(1, **options).partial_fit(["a x b"]).partial_fit(["b y a"]).count("a", "b")
+        == 2
+    )

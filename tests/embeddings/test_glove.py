@@ -200,3 +200,11 @@ def test_failures_leave_the_model_as_it_was():
     with pytest.raises(ValueError, match="dim=3"):
         model.set_params(dim=3).resume(TEXTS)
     assert_same(model, glove().fit(TEXTS))
+
+
+def test_counts_can_outlive_their_folder(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    counts = sv.Cooccurrence(folder=tmp_path / "scratch").fit(TEXTS)
+    expected = glove().fit(counts).vectors_.matrix
+    (tmp_path / "scratch").rmdir()
+    np.testing.assert_array_equal(glove().fit(counts).vectors_.matrix, expected)

@@ -227,3 +227,9 @@ def test_bad_sentences_are_located(tmp_path, line, message):
     (tmp_path / "a.jsonl").write_text(f"\n{line}\n")
     with pytest.raises(ValueError, match=message):
         sv.evaluate_senses(sv.Lesk(GLOSSARY), tmp_path / "a.jsonl")
+
+
+def test_a_glossarys_word_never_gets_the_senses_of_a_shorter_word():
+    lesk = sv.Lesk({"route": ["a packet path"], "router": ["a device"], "print": ["to output"]})
+    assert len(lesk.disambiguate("the router drops packets".split(), 1).ranking) == 1
+    assert [bool(c) for c in lesk.disambiguate_all(["printer", "prints", "routes"])] == [0, 1, 1]

@@ -20,7 +20,7 @@ def semvec(wordnet, lesk, monkeypatch, capsys):
 def test_one_word_by_its_lemma(semvec):
     status, out, _ = semvec("Two banks refused the mortgage.", "bank", "--all", "--pos", "n")
     lines = out.splitlines()
-    assert (status, len(lines)) == (0, 13)
+    assert (status, len(lines)) == (0, 12)
     assert lines[0].startswith("banks: bank.n.02 (bank%1:14:00::), score 0.")
     assert lines[1].startswith("  a financial institution")
     assert lines[2].startswith("  evidence: mortgage")
@@ -54,3 +54,14 @@ def test_errors_take_one_line(semvec, words, message):
     status, out, error = semvec(*words)
     assert (status, out, error.count("\n")) == (1, "", 1)
     assert message in error
+
+
+def test_contractions_stay_whole_and_a_named_lemma_is_kept(semvec):
+    out = semvec("I won’t leave the bank's door")[1]
+    assert [line.split(":")[0] for line in out.splitlines() if line[:1].strip()] == [
+        "leave",
+        "bank",
+        "door",
+    ]
+    assert semvec("at five o'clock", "o'clock")[1].startswith("o'clock: o'clock.r.01")
+    assert "leave." not in semvec("the leaves fell", "leaf", "--all")[1]

@@ -305,3 +305,24 @@ def test_a_damaged_model_is_refused(name, damage, tmp_path):
     fitted.save(tmp_path / "model")
     with pytest.raises(ValueError, match="damaged"):
         sv.load(tmp_path / "model")
+
+
+def test_short_content_words_stay_when_the_tokenizer_removes_stop_words():
+    short = ["oil", "tax", "yen", "gas", "tin", "ore", "fee", "jet", "car", "tea"]
+    texts = [f"the {short[i % 10]} {short[i % 10]} of commodity{i % 60}" for i in range(600)]
+    tokenizer = sv.Tokenizer(stop_words="english")
+    assert sv.LDA(2, n_iter=1, tokenizer=tokenizer).fit(texts).removed_words_ == []
+
+
+def test_an_exported_lexicon_prepares_text_as_its_model_does():
+    texts = ["companies agreed", "ponies galloped"] * 20
+    corpus = sv.Corpus.from_texts(texts, sv.Tokenizer(stemmer="english"))
+    lexicon = sv.LDA(2, n_iter=20).fit(corpus).to_lexicon(use_idf=False, norm="l1")
+    for training in (texts, corpus):
+        np.testing.assert_allclose(lexicon.fit_transform(training).sum(axis=1), 1, atol=1e-5)
+    assert set(lexicon.fit(texts[1:2]).unseen_words_) == {"compani", "agre"}
+
+
+def test_a_seeded_topic_cannot_take_another_topics_name():
+    with pytest.raises(ValueError, match="'topic2', an unseeded topic's name"):
+        sv.LDA(3, seed_words={"topic2": ["owl"]}).fit(themed_texts())

@@ -142,3 +142,10 @@ def test_shares_the_evaluation_of_lda():
     assert [len({row % 3 for row in rows}) for rows in model.top_documents(5)] == [1, 1, 1]
     scores = model.to_lexicon().fit_transform(texts)
     np.testing.assert_array_equal(scores.argmax(axis=1), model.doc_topic_.argmax(axis=1))
+
+
+def test_a_stream_is_pruned_even_if_its_first_chunk_has_nothing_to_remove():
+    model = sv.VariationalLDA(3).partial_fit(themed_texts())
+    assert model.removed_words_ == []
+    model.partial_fit([f"the {text} of a 12 and in" for text in themed_texts()])
+    assert {"the", "of", "12"}.isdisjoint(model.words_)
