@@ -12,8 +12,8 @@ from benchmarks.harness import Data, Table, isolated, timed
 
 LARGE = (
     "The large corpus is ten copies of `english.txt` (172M tokens, 1 GB). In each copy after the "
-    "first, a third of the words that occur under 50 times get a new spelling. Other pairs of words "
-    "repeat, which favours GloVe."
+    "first, a third of the words that occur under 50 times get a new spelling. Other pairs of "
+    "words repeat, which favours GloVe."
 )
 MODELS = {
     "`CountVectorizer`": lambda **o: sv.CountVectorizer(**o),
