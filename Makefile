@@ -14,7 +14,7 @@ test: .venv/built .venv/test-group
 lint: .venv/test-group .venv/lint-group
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint semvec_fast/_kernels/*.pyx semvec_fast/_kernels/*.pxd
+	PATH="$(BIN):$$PATH" cython-lint semvec_fast/_kernels/*.pyx semvec_fast/_kernels/*.pxd
 	$(BIN)/mypy
 
 clean:
