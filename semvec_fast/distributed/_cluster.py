@@ -46,7 +46,8 @@ class Cluster:
 
         Neighbouring partitions prefer one worker, so that merging them moves little data.
         """
-        lazy, parts = partitions(texts), []
+        lazy = partitions(texts)
+        parts: list[Future] = []
         for number, worker in enumerate(self.threads, 1):
             run = lazy[len(parts) : len(lazy) * number // len(self.threads)]
             if run:
