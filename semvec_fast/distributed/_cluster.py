@@ -42,16 +42,8 @@ class Cluster:
         return self.submit(_unpack, _Parcel(value))
 
     def map(self, task: Callable[..., Any], texts: Any, *args: Any) -> list[Future]:
-        """task(partition, *args) for each partition, in order.
-
-        Neighbouring partitions prefer one worker, so that merging them moves little data.
-        """
-        lazy = partitions(texts)
-        parts: list[Future] = []
-        for number, worker in enumerate(self.threads, 1):
-            run = lazy[len(parts) : len(lazy) * number // len(self.threads)]
-            if run:
-                parts += self.client.compute(run, workers=[worker], allow_other_workers=True)
+        """task(partition, *args) for each partition, in order."""
+        parts = self.client.compute(partitions(texts))
         return [self.submit(on_partition, task, i, part, *args) for i, part in enumerate(parts)]
 
     def reduce(self, merge: Callable[..., Any], parts: Sequence[Future], *args: Any) -> Future:

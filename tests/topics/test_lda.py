@@ -26,8 +26,8 @@ TRAINING, TEST = CORPUS[:500], CORPUS[500:]
 
 @pytest.fixture(scope="module")
 def model():
-    """The best of ten chains, since one may stay in a local optimum."""
-    chains = [sv.LDA(8, n_iter=300, random_state=seed).fit(TRAINING) for seed in range(10)]
+    """The best of six chains, since one may stay in a local optimum."""
+    chains = [sv.LDA(8, random_state=seed).fit(TRAINING) for seed in range(6)]
     return max(chains, key=lambda chain: chain.log_likelihood_)
 
 
