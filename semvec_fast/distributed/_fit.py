@@ -27,7 +27,7 @@ def fit(
     texts: Any,
     *,
     n_shards: int | None = None,
-    rounds_per_epoch: int = 4,
+    rounds_per_epoch: int = 8,
     keep_documents: bool = True,
     client: Client | None = None,
 ) -> Model:

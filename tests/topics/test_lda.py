@@ -58,7 +58,7 @@ def test_outputs_are_distributions_that_obey_bayes(model):
     np.testing.assert_allclose(frequencies, model.word_counts_ / TRAINING.n_tokens, atol=3e-4)
     joint = model.topic_word_.T * model.topic_prevalence_
     np.testing.assert_allclose(model.word_topic_, joint / frequencies[:, None], rtol=1e-4)
-    assert model.log_likelihood_trace_[:, 0].tolist() == list(range(10, 301, 10))
+    assert model.log_likelihood_trace_[:, 0].tolist() == list(range(10, 1001, 10))
     assert model.log_likelihood_ > model.log_likelihood_trace_[0, 1]
 
 
