@@ -17,7 +17,8 @@ PLATFORM = sysconfig.get_platform()
 BOUNDS_CHECKED = os.environ.get("SEMVEC_BOUNDSCHECK") == "1"
 BUILD = Path("build", "checked" if BOUNDS_CHECKED else "c")
 
-COMMON_FLAGS = [] if PLATFORM.startswith("win") else ["-O3", "-g0", "-fno-math-errno", "-fno-wrapv"]
+TUNING = ["-O1", "-g1"] if BOUNDS_CHECKED else ["-O3", "-g0"]  # a checked build is for debugging
+COMMON_FLAGS = [] if PLATFORM.startswith("win") else [*TUNING, "-fno-math-errno", "-fno-wrapv"]
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"]
 AVX512_FLAGS = [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 
