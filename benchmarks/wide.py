@@ -91,8 +91,9 @@ class Job:
 def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
     """The best of the runs that fit in 0.4 s, at most nine. Both sides are timed this way."""
     seconds, result = timed(work)
-    repeats = min(8, int(0.4 / seconds))
-    return min(seconds, timed(work, repeats)[0]), result
+    if repeats := min(8, int(0.4 / seconds)):
+        seconds = min(seconds, timed(work, repeats)[0])
+    return seconds, result
 
 
 def duration(seconds: float) -> str:
