@@ -3,7 +3,7 @@ import pytest
 
 import semvec_fast as sv
 from semvec_fast._core.threads import Workers
-from semvec_fast.counts import _products as products
+from semvec_fast.counts import products
 from semvec_fast.reference import products as twin
 
 both = pytest.mark.parametrize("compiled", [True, False], ids=["kernel", "reference"])

@@ -13,7 +13,7 @@ from semvec_fast._core.matrices import as_csr
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels import association as kernel
 from semvec_fast._kernels.primitives import LANES
-from semvec_fast.counts._storage import BlockPool, RowBlock, Storage, is_mapped
+from semvec_fast.counts.result_storage import BlockPool, RowBlock, Storage, is_mapped
 
 MEASURES = ("pmi", "ppmi", "npmi")
 ENTRIES_PER_TASK = 1 << 19

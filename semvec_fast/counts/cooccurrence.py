@@ -14,10 +14,10 @@ from semvec_fast._core.checks import check_choice, check_int
 from semvec_fast._core.estimator import Estimator
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.counts._storage import Storage
-from semvec_fast.counts._windows import Window
 from semvec_fast.counts.association import MEASURES, Association
 from semvec_fast.counts.pair_counts import PairCounts, count_pairs, merge_counts
+from semvec_fast.counts.result_storage import Storage
+from semvec_fast.counts.windows import Window
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus, as_prepared_corpus
 from semvec_fast.text.preparation import Preparation

@@ -9,8 +9,8 @@ from semvec_fast._core.arrays import all_finite
 from semvec_fast._core.checks import check_int, check_memory
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.counts._features import LinearModel, largest
-from semvec_fast.counts._products import multiply, sum_by_group
+from semvec_fast.counts.linear_model import LinearModel, largest
+from semvec_fast.counts.products import multiply, sum_by_group
 from semvec_fast.text.tokenizer import Tokenizer
 
 

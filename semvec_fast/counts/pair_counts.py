@@ -11,9 +11,9 @@ from scipy import sparse
 from semvec_fast._core.schema import Array, Sparse, Words
 from semvec_fast._core.storage import Persistent
 from semvec_fast._core.threads import Workers
-from semvec_fast.counts._rows import Placed, add_matrices
-from semvec_fast.counts._storage import Storage
-from semvec_fast.counts._windows import Window, WindowCounter, count_segments
+from semvec_fast.counts.result_storage import Storage
+from semvec_fast.counts.row_builder import Placed, add_matrices
+from semvec_fast.counts.windows import Window, WindowCounter, count_segments
 from semvec_fast.text.corpus import Corpus
 
 MARKERS = ["<s>", "</s>"]

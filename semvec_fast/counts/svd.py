@@ -14,8 +14,8 @@ from semvec_fast._core.matrices import as_csr, as_dense, build_csr, csr_parts
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.products import BLOCK_WIDTH
 from semvec_fast._kernels.rows import count_columns
-from semvec_fast.counts._lanczos import Lanczos, all_eigenpairs, basis_size, fills_the_space
-from semvec_fast.counts._products import (
+from semvec_fast.counts.lanczos import Lanczos, all_eigenpairs, basis_size, fills_the_space
+from semvec_fast.counts.products import (
     Operator,
     between_centrings,
     dense_gram,

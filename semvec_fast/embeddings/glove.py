@@ -12,11 +12,11 @@ from semvec_fast._core.files import PathLike
 from semvec_fast._core.progress import Callback
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.counts._storage import Storage
-from semvec_fast.counts._windows import Window
 from semvec_fast.counts.cooccurrence import Cooccurrence
-from semvec_fast.embeddings._glove_run import FRESH_STATE, Plan, Run
-from semvec_fast.embeddings._pairs import PairSource, read_source
+from semvec_fast.counts.result_storage import Storage
+from semvec_fast.counts.windows import Window
+from semvec_fast.embeddings.glove_run import FRESH_STATE, Plan, Run
+from semvec_fast.embeddings.pair_source import PairSource, read_source
 from semvec_fast.text.inputs import as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer

@@ -16,11 +16,11 @@ from semvec_fast._core.checks import (
 from semvec_fast._core.estimator import Estimator
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.counts._storage import Storage
-from semvec_fast.counts._windows import Window
 from semvec_fast.counts.association import Association
+from semvec_fast.counts.result_storage import Storage
 from semvec_fast.counts.svd import truncated_svd
-from semvec_fast.embeddings._pairs import read_source
+from semvec_fast.counts.windows import Window
+from semvec_fast.embeddings.pair_source import read_source
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.vectors.word_vectors import WordVectors

@@ -19,7 +19,7 @@ from semvec_fast._core.checks import (
 from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import resolve_n_jobs
-from semvec_fast.counts._features import count_known, is_matrix, largest
+from semvec_fast.counts.linear_model import count_known, is_matrix, largest
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_prepared_corpus
 from semvec_fast.text.preparation import Preparation

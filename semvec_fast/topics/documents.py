@@ -8,7 +8,7 @@ from scipy import sparse
 
 from semvec_fast._core.checks import INT32_MAX, check_bool, check_memory
 from semvec_fast._core.matrices import as_csr, build_csr, csr_parts
-from semvec_fast.counts._features import is_matrix
+from semvec_fast.counts.linear_model import is_matrix
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus
 from semvec_fast.text.tokenizer import Tokenizer

@@ -11,8 +11,8 @@ from semvec_fast._core.checks import check_memory, check_real
 from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.counts._features import LinearModel, is_matrix
-from semvec_fast.counts._products import multiply
+from semvec_fast.counts.linear_model import LinearModel, is_matrix
+from semvec_fast.counts.products import multiply
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus, as_prepared_corpus
 from semvec_fast.text.preparation import Preparation

@@ -13,8 +13,8 @@ from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.matrices import as_dense
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.counts._features import LinearModel, largest
-from semvec_fast.counts._products import multiply
+from semvec_fast.counts.linear_model import LinearModel, largest
+from semvec_fast.counts.products import multiply
 from semvec_fast.counts.svd import DEFAULT_TOL, column_means, decompose, near_origin
 from semvec_fast.text.tokenizer import Tokenizer
 

@@ -12,7 +12,7 @@ from semvec_fast._core.checks import check_int, check_memory, check_real, check_
 from semvec_fast._core.progress import Callback, Progress, Step
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.counts._features import is_matrix
+from semvec_fast.counts.linear_model import is_matrix
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.topics.base import TopicModel

@@ -10,8 +10,8 @@ from scipy import sparse
 
 import semvec_fast as sv
 from semvec_fast._core import matrices
-from semvec_fast.counts import _rows, _windows
-from semvec_fast.counts._storage import is_mapped
+from semvec_fast.counts import row_builder, windows
+from semvec_fast.counts.result_storage import is_mapped
 from semvec_fast.reference.cooccurrence import count_windows
 
 WEIGHTINGS = ["count", "binary", "harmonic", "linear"]
@@ -93,7 +93,7 @@ def test_a_hand_calculation():
 @given(documents, options, st.sampled_from([4, 11, 10**6]))
 def test_equals_the_definition_however_the_text_is_cut(texts, options, chunk):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_windows, "MAX_CHUNK", chunk)
+        patch.setattr(windows, "MAX_CHUNK", chunk)
         model = sv.Cooccurrence(**options, n_jobs=1).fit(texts)
     assert pairs_of(model) == pytest.approx(by_definition(texts, **options), rel=1e-12)
 
@@ -102,8 +102,8 @@ def test_equals_the_definition_however_the_text_is_cut(texts, options, chunk):
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
 @pytest.mark.parametrize("window", [2, 15])
 def test_equals_the_reference_at_any_thread_count(window, weighting, monkeypatch):
-    monkeypatch.setattr(_windows, "TOKENS_PER_TASK", (100, 7000))
-    monkeypatch.setattr(_rows, "WORK_PER_TASK", 1000)
+    monkeypatch.setattr(windows, "TOKENS_PER_TASK", (100, 7000))
+    monkeypatch.setattr(row_builder, "WORK_PER_TASK", 1000)
     corpus = zipf_corpus()
     one, many = (
         sv.Cooccurrence(window, weighting=weighting, n_jobs=n).fit(corpus).matrix_ for n in (1, 5)

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from semvec_fast._core.threads import Workers
-from semvec_fast.counts import _products as products
+from semvec_fast.counts import products
 from semvec_fast.reference import products as twin
 
 pytestmark = [pytest.mark.simd, pytest.mark.parametrize("dtype", [np.float32, np.float64])]

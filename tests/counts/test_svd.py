@@ -85,9 +85,9 @@ def test_precision_follows_the_input_which_is_left_alone(iterative, given, retur
 @pytest.mark.simd
 @pytest.mark.parametrize("tol", [svd.DEFAULT_TOL, 1e-8])
 def test_threads_share_the_work_and_repeat(iterative, monkeypatch, tol):
-    monkeypatch.setattr("semvec_fast.counts._products.MIN_TASK", 10_000)
-    monkeypatch.setattr("semvec_fast.counts._products.MAX_TASK", 50_000)
-    monkeypatch.setattr("semvec_fast.counts._products.PANEL_ROWS", 50)
+    monkeypatch.setattr("semvec_fast.counts.products.MIN_TASK", 10_000)
+    monkeypatch.setattr("semvec_fast.counts.products.MAX_TASK", 50_000)
+    monkeypatch.setattr("semvec_fast.counts.products.PANEL_ROWS", 50)
     dense = term_counts(600, 330)
     first, second = (
         truncated_svd(sparse.csr_matrix(dense), 18, tol=tol, n_threads=3) for _ in "12"

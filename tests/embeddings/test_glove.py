@@ -8,8 +8,8 @@ import semvec_fast as sv
 from semvec_fast._core.arrays import padded_copy
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import glove as kernel
-from semvec_fast.counts._storage import Storage, is_mapped
-from semvec_fast.embeddings import _pair_grid
+from semvec_fast.counts.result_storage import Storage, is_mapped
+from semvec_fast.embeddings import pair_grid
 from semvec_fast.reference import glove as reference
 from tests.planted import themed_texts
 
@@ -18,7 +18,7 @@ TEXTS = themed_texts()
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(_pair_grid, "PAIRS_PER_BLOCK", 8)
+    monkeypatch.setattr(pair_grid, "PAIRS_PER_BLOCK", 8)
 
 
 def glove(**options):
@@ -52,7 +52,7 @@ def test_the_kernel_equals_its_reference(dim, n_pairs, batch):
 
 def test_a_round_shares_no_vector_and_an_epoch_has_each_pair_once():
     counts = sv.Cooccurrence().fit(TEXTS).matrix_
-    grid = _pair_grid.PairGrid(counts, 0, Storage(), Workers(1))
+    grid = pair_grid.PairGrid(counts, 0, Storage(), Workers(1))
     assert grid.n_groups == 4
     seen = np.zeros((grid.n_slots, grid.n_slots))
     for shift in range(grid.n_groups):
@@ -92,8 +92,8 @@ def test_text_and_its_counts_give_the_same_model():
 
 def test_a_seed_repeats_on_any_threads_and_in_another_process(tmp_path):
     script = (
-        "import sys, semvec_fast as sv; from semvec_fast.embeddings import _pair_grid\n"
-        "_pair_grid.PAIRS_PER_BLOCK = 8\n"
+        "import sys, semvec_fast as sv; from semvec_fast.embeddings import pair_grid\n"
+        "pair_grid.PAIRS_PER_BLOCK = 8\n"
         "sv.GloVe(10, epochs=6, random_state=0, n_jobs=3).fit(sys.stdin).save(sys.argv[1])"
     )
     command = [sys.executable, "-c", script, tmp_path / "model"]
@@ -155,7 +155,7 @@ def test_balancing_takes_the_root_of_the_singular_values_and_then_keeps_the_spac
 
 
 def test_pairs_on_disk_give_the_same_model(monkeypatch, tmp_path):
-    monkeypatch.setattr(_pair_grid, "PAIRS_PER_BLOCK", 1000)
+    monkeypatch.setattr(pair_grid, "PAIRS_PER_BLOCK", 1000)
     tokens = np.random.default_rng(0).integers(0, 150, (100, 100)).astype(str).tolist()
     counts = sv.Cooccurrence(memory_budget=100_000, folder=tmp_path).fit(tokens)
     assert is_mapped(counts.matrix_.data)
@@ -166,7 +166,7 @@ def test_pairs_on_disk_give_the_same_model(monkeypatch, tmp_path):
         mapped.add(is_mapped(pairs))
         return kernel.train_pairs(pairs, *rest)
 
-    monkeypatch.setattr("semvec_fast.embeddings._glove_run.train_pairs", train_pairs)
+    monkeypatch.setattr("semvec_fast.embeddings.glove_run.train_pairs", train_pairs)
     assert_same(glove().fit(counts), expected)
     assert_same(glove(window=5, weighting="count", memory_budget=100_000).fit(tokens), expected)
     assert mapped == {True}

@@ -14,7 +14,7 @@ from scipy import sparse
 from semvec_fast._core.matrices import csr_parts
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.glove import deal_pairs
-from semvec_fast.counts._storage import Storage, map_file
+from semvec_fast.counts.result_storage import Storage, map_file
 
 PAIRS_PER_BLOCK = 1 << 14  # at least; a block has up to four times as many
 PAIR_BYTES = 12

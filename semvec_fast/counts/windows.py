@@ -17,8 +17,8 @@ from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import cooccurrence as kernel
 from semvec_fast._kernels.occurrences import index_tokens
-from semvec_fast.counts._rows import Placed, RowBuilder, add_matrices, count_type
-from semvec_fast.counts._storage import Storage
+from semvec_fast.counts.result_storage import Storage
+from semvec_fast.counts.row_builder import Placed, RowBuilder, add_matrices, count_type
 from semvec_fast.text.corpus import Corpus
 
 MAX_CHUNK = 1 << 28  # positions are 32-bit

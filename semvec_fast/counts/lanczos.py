@@ -10,7 +10,7 @@ import numpy as np
 
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.products import BLOCK_WIDTH as WIDTH
-from semvec_fast.counts._products import (
+from semvec_fast.counts.products import (
     Operator,
     combine,
     empty_blocks,

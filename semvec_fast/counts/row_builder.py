@@ -11,7 +11,7 @@ from scipy import sparse
 from semvec_fast._core.checks import INT32_MAX
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import cooccurrence as kernel
-from semvec_fast.counts._storage import BlockPool, RowBlock, Storage
+from semvec_fast.counts.result_storage import BlockPool, RowBlock, Storage
 
 WORK_PER_TASK = 1 << 20
 ROW_OVERHEAD = 16

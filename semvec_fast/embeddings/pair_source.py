@@ -8,10 +8,10 @@ from scipy import sparse
 
 from semvec_fast._core.matrices import as_csr
 from semvec_fast._core.threads import Workers
-from semvec_fast.counts._rows import Placed, add_matrices
-from semvec_fast.counts._storage import Storage
-from semvec_fast.counts._windows import Window, WindowCounter
 from semvec_fast.counts.cooccurrence import Cooccurrence
+from semvec_fast.counts.result_storage import Storage
+from semvec_fast.counts.row_builder import Placed, add_matrices
+from semvec_fast.counts.windows import Window, WindowCounter
 from semvec_fast.embeddings._vocabulary import Vocabulary, choose_vocabulary
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus
