@@ -14,9 +14,9 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels.replicas import merge_copies
 from semvec_fast.distributed._cluster import Cluster
 from semvec_fast.distributed._corpus import ClusterCorpus
-from semvec_fast.embeddings._sgns import Settings, Training, Weights
-from semvec_fast.embeddings._vocabulary import Vocabulary
+from semvec_fast.embeddings.vocabulary import Vocabulary
 from semvec_fast.embeddings.word2vec import Word2Vec
+from semvec_fast.embeddings.word2vec_training import Settings, Training, Weights
 from semvec_fast.text.corpus import Corpus
 
 MAX_BLOCKS = 16  # of rows; each is merged by its own task

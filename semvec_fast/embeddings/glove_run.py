@@ -13,10 +13,9 @@ from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.glove import train_pairs
 from semvec_fast.counts.result_storage import Storage
 from semvec_fast.counts.windows import Window
-from semvec_fast.embeddings._sgns import random_inputs
-from semvec_fast.embeddings._vocabulary import copy_given_rows, frozen_mask
 from semvec_fast.embeddings.pair_grid import PairGrid
 from semvec_fast.embeddings.pair_source import PairSource
+from semvec_fast.embeddings.vocabulary import copy_given_rows, frozen_mask, random_inputs
 from semvec_fast.vectors.word_vectors import WordVectors
 
 BIAS_RATE = 0.5

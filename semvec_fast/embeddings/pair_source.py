@@ -12,7 +12,7 @@ from semvec_fast.counts.cooccurrence import Cooccurrence
 from semvec_fast.counts.result_storage import Storage
 from semvec_fast.counts.row_builder import Placed, add_matrices
 from semvec_fast.counts.windows import Window, WindowCounter
-from semvec_fast.embeddings._vocabulary import Vocabulary, choose_vocabulary
+from semvec_fast.embeddings.vocabulary import Vocabulary, choose_vocabulary
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus
 from semvec_fast.text.preparation import Preparation

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from semvec_fast._core.checks import check_bool, check_choice, check_int, check_real, check_seed
 from semvec_fast._core.estimator import Estimator
-from semvec_fast._core.progress import Callback, Progress, Step
+from semvec_fast._core.progress import Callback, Progress
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast.embeddings._sgns import Settings, Training, Weights, random_inputs
-from semvec_fast.embeddings._vocabulary import (
+from semvec_fast.embeddings.epochs import Plan, check_resumable, run_epochs
+from semvec_fast.embeddings.vocabulary import (
     Vocabulary,
     choose_vocabulary,
     copy_given_rows,
     frozen_mask,
+    random_inputs,
 )
+from semvec_fast.embeddings.word2vec_training import Settings, Training, Weights
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus, as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
@@ -59,7 +62,7 @@ class Word2Vec(Estimator):
         "loss_": Array(np.float64, None),
         "n_jobs_": int,
         "preparation_": Preparation | None,
-        "_unfinished": tuple | None,  # the corpus's fingerprint, seed, epochs done and planned
+        "_unfinished": tuple | None,  # the Plan of a run that stopped early
     }
 
     def __init__(
@@ -113,10 +116,8 @@ class Word2Vec(Estimator):
         A run that stopped early and gets its own text again finishes as if it had not stopped.
         Otherwise a new run of `epochs` begins, at the first learning rate.
         """
-        self._check_fitted()
+        check_resumable(self)
         settings = self._settings()
-        if settings.dim != self.vectors_.dim:
-            raise ValueError(f"dim={self.dim}, but the model has {self.vectors_.dim}; fit it again")
         corpus = as_prepared_corpus(X, self.preparation_, n_jobs=settings.n_threads)
         vocabulary = choose_vocabulary(
             corpus.words, corpus.word_counts, self.min_count, self.vectors_
@@ -163,9 +164,7 @@ class Word2Vec(Estimator):
         if mean is not None and len(mean) != vectors.dim:
             raise ValueError("its mean does not match its vectors")
         if values["_unfinished"] is not None:
-            _, seed, done, planned = values["_unfinished"]
-            check_int("seed", seed, 0, 2**64)
-            check_int("epochs", planned, check_int("epochs done", done) + 1)
+            Plan.checked(values["_unfinished"])
         super()._restore(values)
 
     vectors_: WordVectors
@@ -190,12 +189,8 @@ class _Run:
         resumed: bool,
         training: Callable[..., Weights] = Training,
     ) -> None:
-        self.model, self.corpus, self.vocabulary, self.settings = (
-            model,
-            corpus,
-            vocabulary,
-            settings,
-        )
+        self.model, self.settings = model, settings
+        self.corpus, self.vocabulary = corpus, vocabulary
         known = model.vectors_ if resumed else None
         self.mean = model.mean_ if resumed else None
         self.losses = model.loss_.tolist() if resumed else []
@@ -222,15 +217,10 @@ class _Run:
             Workers(self.training.n_threads) as workers,
             Progress("Word2Vec", n_tokens, "words", model.progress) as progress,
         ):
-            for epoch in range(first_epoch, epochs):
-                self._train_epoch(epoch, workers, progress)
-                if model.callback is not None or epoch + 1 == epochs:
-                    self._publish(epoch + 1)
-                step = Step(model, epoch + 1, epochs, {"loss": self.losses[-1]})
-                if progress.finish_step(step, model.callback):
-                    break
+            train = partial(self._train_epoch, workers, progress)
+            run_epochs(model, range(first_epoch, epochs), progress, train, self._publish)
 
-    def _train_epoch(self, epoch: int, workers: Workers, progress: Progress) -> None:
+    def _train_epoch(self, workers: Workers, progress: Progress, epoch: int) -> float:
         """Between epochs the inputs stand as they are published, so a checkpoint loses no bit."""
         inputs = self.training.inputs
         if self.mean is not None:
@@ -239,6 +229,7 @@ class _Run:
         if self.mean is not None:
             inputs -= self.mean
             inputs[self.frozen] = self.frozen_rows
+        return self.losses[-1]
 
     def _publish(self, done: int) -> None:
         model, settings, words = self.model, self.settings, self.vocabulary.words

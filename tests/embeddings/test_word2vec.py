@@ -10,8 +10,8 @@ import pytest
 import semvec_fast as sv
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
-from semvec_fast.embeddings._sgns import Training
-from semvec_fast.embeddings._vocabulary import choose_vocabulary
+from semvec_fast.embeddings.vocabulary import choose_vocabulary
+from semvec_fast.embeddings.word2vec_training import Training
 from tests.cases.word2vec import check_neighbours
 from tests.planted import themed_texts
 

@@ -7,7 +7,7 @@ import semvec_fast as sv
 from semvec_fast._core.arrays import aligned_zeros, padded_copy
 from semvec_fast._kernels import word2vec as kernel
 from semvec_fast._kernels.replicas import Replicas
-from semvec_fast.embeddings._sgns import alias_table
+from semvec_fast.embeddings.word2vec_training import alias_table
 from semvec_fast.reference import word2vec as reference
 from tests.planted import themed_texts
 

@@ -48,6 +48,13 @@ def rows_in(vocabulary: Sequence[str], words: Sequence[str]) -> np.ndarray:
     return np.array([position.get(word, -1) for word in words], np.int32)
 
 
+def random_inputs(rows: np.ndarray, seed: int, spread: float = 1) -> None:
+    """Fills the rows evenly from -spread/dim to spread/dim."""
+    rng, dim = np.random.default_rng(seed), rows.shape[1]
+    for block in np.array_split(rows, rows.size // 2**18 + 1):
+        block[:] = (rng.random(block.shape, np.float32) - 0.5) * (2 * spread / dim)
+
+
 def copy_given_rows(matrix: np.ndarray, words: Sequence[str], given: Any) -> None:
     """Overwrites the rows of the words that `given`, a WordVectors or None, has."""
     if given is None:

@@ -13,7 +13,7 @@ from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import word2vec as kernel
 from semvec_fast._kernels.replicas import Replicas
-from semvec_fast.embeddings._vocabulary import Vocabulary
+from semvec_fast.embeddings.vocabulary import Vocabulary
 from semvec_fast.text.corpus import Corpus
 
 SPAN_TOKENS = (2000, 100_000)  # of one task; a shorter one costs more than a thread gives
@@ -197,13 +197,6 @@ class Training(Weights):
             results = workers.map(train, range(first, first + self.n_threads))
             workers.map(self._replicas.merge, range(self.n_threads))
             yield from results
-
-
-def random_inputs(rows: np.ndarray, seed: int, spread: float = 1) -> None:
-    """Fills the rows evenly from -spread/dim to spread/dim."""
-    rng, dim = np.random.default_rng(seed), rows.shape[1]
-    for block in np.array_split(rows, rows.size // 2**18 + 1):
-        block[:] = (rng.random(block.shape, np.float32) - 0.5) * (2 * spread / dim)
 
 
 def _size_tasks(n_tokens: int, margin: int, settings: Settings) -> tuple[int, int]:
