@@ -31,6 +31,7 @@ _HOMES = {
     "VariationalLDA": "topics.variational",
     "LSA": "topics.lsa",
     "TopicLexicon": "topics.lexicon",
+    "coherence": "topics.coherence",
     "compare_topic_counts": "topics.selection",
     "report": "_report",
     "WordNet": "senses.wordnet",

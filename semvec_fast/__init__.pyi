@@ -32,3 +32,4 @@ from semvec_fast.vectors.search import DocumentIndex as DocumentIndex
 from semvec_fast.vectors.word_vectors import WordVectors as WordVectors
 
 __version__: str
+from semvec_fast.topics.coherence import coherence as coherence

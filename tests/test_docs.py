@@ -1,6 +1,7 @@
 """Runs each page's examples in order, in a folder that holds the files of `sample_files.py`."""
 
 import re
+import runpy
 import shlex
 import shutil
 import textwrap
@@ -92,3 +93,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", FENCE.sub("", target.read_text("utf-8")), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_reference_is_current():
+    for path, text in runpy.run_path(ROOT / "docs/make_reference.py")["pages"]().items():
+        is_current = path.read_text("utf-8") == text
+        assert is_current, f"{path.name} is stale; run `python docs/make_reference.py`"
