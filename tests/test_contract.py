@@ -200,7 +200,7 @@ def test_progress_shows_a_bar_on_request(case, capsys):
 def test_save_and_load(case, mmap, tmp_path):
     model = fit(case)
     model.save(tmp_path / "model")
-    loaded = sv.load(tmp_path / "model", mmap=mmap)
+    loaded = sv.load(tmp_path / "model", mmap=mmap, **case.load_options())
     assert repr(loaded) == repr(model)
     assert_same_model(case, loaded, model)
     if transforms(case):
@@ -232,7 +232,7 @@ def test_a_file_with_an_array_of_another_shape_is_refused(case, tmp_path):
                         content
                     )
         with pytest.raises(ValueError, match="damaged"):
-            sv.load(tmp_path / "damaged")
+            sv.load(tmp_path / "damaged", **case.load_options())
 
 
 @cases(has_option("n_jobs"))

@@ -19,6 +19,10 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and
 _ZIP64_FIELD_SIZE = 20
 
 
+class NewerFormat(ValueError):
+    """A file that may be sound, but holds something that this release does not know."""
+
+
 def write_archive(path: PathLike, content: Any, arrays: list[np.ndarray]) -> None:
     manifest = {"format": "semvec_fast", "version": FORMAT_VERSION, "content": content}
     with replace_file(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -44,7 +48,7 @@ class ArchiveReader:
         if manifest["format"] != "semvec_fast":
             raise ValueError("another program wrote it")
         if manifest["version"] != FORMAT_VERSION:
-            raise ValueError(f"it has format version {manifest['version']}; upgrade semvec_fast")
+            raise NewerFormat(f"format version {manifest['version']}")
         self.content = manifest["content"]
 
     def array(self, number: int) -> np.ndarray:

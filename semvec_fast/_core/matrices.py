@@ -1,5 +1,6 @@
 """Users' matrices, checked and put in the form that kernels read."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -52,15 +53,28 @@ def csr_parts(matrix: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray, np.nda
 
 
 def build_csr(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int
-) -> sparse.csr_matrix:
-    """Wraps a kernel's output without a scan. Indices are 64-bit only when they have to be."""
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    n_columns: int,
+    kind: type = sparse.csr_matrix,
+) -> Any:
+    """Wraps a kernel's output without a scan. Indices are 64-bit only when they have to be.
+
+    SciPy's constructor would take longer than vectorizing a short document does.
+    """
     index_type = np.int64 if len(columns) > INT32_MAX else np.int32
-    matrix = sparse.csr_matrix((len(offsets) - 1, n_columns), dtype=values.dtype)
+    matrix: Any = object.__new__(kind)
+    matrix.__dict__ = _empty_state(kind).copy()
+    matrix._shape, matrix.data = (len(offsets) - 1, int(n_columns)), values
     matrix.indptr = offsets.astype(index_type, copy=False)
     matrix.indices = columns.astype(index_type, copy=False)
-    matrix.data = values
     return matrix
+
+
+@cache
+def _empty_state(kind: type) -> dict[str, Any]:
+    return vars(kind((1, 1)))
 
 
 def _check_numeric_table(X: Any, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import inspect
 import reprlib
+from functools import cache
 from typing import Any, Self
 
 
@@ -42,5 +43,6 @@ class Parameterised:
         return f"{type(self).__name__}({', '.join(changed)})"
 
 
+@cache
 def _defaults(kind: Any) -> dict[str, Any]:
     return {name: option.default for name, option in inspect.signature(kind).parameters.items()}

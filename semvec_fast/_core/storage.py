@@ -4,12 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
-from semvec_fast._core.archive import ArchiveReader, write_archive
+from semvec_fast._core.archive import ArchiveReader, NewerFormat, write_archive
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.parameters import Parameterised
 from semvec_fast._core.schema import check_fields
@@ -70,27 +71,44 @@ class MissingCallable:
         )
 
 
+@dataclass
+class Withheld:
+    """Stands in `_saved_values` for the user's documents, which `load` is given again as `name`."""
+
+    name: str
+
+
+class BadArgument(ValueError):
+    """What `load` was given does not fit the file, which is sound."""
+
+
 def read_object(
     path: PathLike,
     find_kind: Callable[[str], type[Persistent]],
     *,
     mmap: bool,
-    callables: Mapping[str, Callable[..., Any]],
+    given: Mapping[str, Any],
 ) -> Any:
     with Path(path).open("rb") as file:
         try:
             archive = ArchiveReader(file, mmap)
-            decoder = _Decoder(archive, find_kind, callables)
+            decoder = _Decoder(archive, find_kind, given)
             loaded = decoder.decode({"object": archive.content["object"]})
         except (ImportError, MemoryError):
             raise
+        except BadArgument as error:
+            raise ValueError(f"{path}: {error}") from None
+        except NewerFormat as error:
+            raise ValueError(
+                f"{path} has {error}, which this release does not know; upgrade semvec_fast"
+            ) from None
         except Exception as error:  # zip, JSON and NumPy each fail in their own ways
             raise ValueError(
                 f"{path} is damaged, or is not a file that `save` wrote: {error}"
             ) from error
-    if unused := callables.keys() - decoder.wanted_callables:
-        wanted = ", ".join(sorted(decoder.wanted_callables)) or "none"
-        raise TypeError(f"{path} has no use for {min(unused)}=; the functions it needs: {wanted}")
+    if unused := given.keys() - decoder.wanted:
+        wanted = ", ".join(sorted(decoder.wanted)) or "nothing"
+        raise TypeError(f"{path} has no use for {min(unused)}=; it needs {wanted}")
     return loaded
 
 
@@ -108,6 +126,8 @@ class _Encoder:
             return value
         if isinstance(value, Persistent):
             return {"object": self._object(value)}
+        if isinstance(value, Withheld):
+            return {"withheld": value.name}
         if isinstance(value, np.ndarray):
             return self._array(value, name)
         if type(value) in _COLLECTIONS.values():
@@ -165,12 +185,12 @@ class _Decoder:
         self,
         archive: ArchiveReader,
         find_kind: Callable[[str], type[Persistent]],
-        callables: Mapping[str, Callable[..., Any]],
+        given: Mapping[str, Any],
     ) -> None:
-        self.wanted_callables: set[str] = set()
+        self.wanted: set[str] = set()
         self._archive = archive
         self._find_kind = find_kind
-        self._callables = dict(callables)
+        self._given = dict(given)
 
     def decode(self, encoded: Any) -> Any:
         if type(encoded) in _JSON_SCALARS:
@@ -192,12 +212,23 @@ class _Decoder:
             case "pattern":
                 return re.compile(*body)
             case "callable":
-                self.wanted_callables.add(body)
-                return self._callables.setdefault(body, MissingCallable(body))
+                self.wanted.add(body)
+                return self._given.setdefault(body, MissingCallable(body))
+            case "withheld":
+                return self._withheld(body)
         return _COLLECTIONS[tag](self._items(body))
 
     def _items(self, items: list[Any]) -> list[Any]:
         return items if set(map(type, items)) <= _JSON_SCALARS else list(map(self.decode, items))
+
+    def _withheld(self, name: str) -> Any:
+        self.wanted.add(name)
+        if name not in self._given:
+            raise BadArgument(
+                "it holds no documents; pass those that it was fitted on: "
+                f"semvec_fast.load(path, {name}=...)"
+            )
+        return self._given[name]
 
     def _object(self, body: dict[str, Any]) -> Persistent:
         kind = self._find_kind(body["kind"])

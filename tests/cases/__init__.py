@@ -20,6 +20,7 @@ class Case:
     takes_token_lists: bool = True
     needs_fit: bool = True
     same_at_any_n_jobs: bool = True
+    load_options: Callable[[], dict[str, Any]] = dict  # what `load` has to be given
     bad_options: list[dict[str, Any]] = field(default_factory=list)  # fit names the first key
 
 
