@@ -12,7 +12,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-import torch
 from transformers import AutoModel, AutoTokenizer
 
 import semvec_fast as sv
@@ -56,17 +55,16 @@ def windows(sentences):
             yield from ((words[max(i - REACH, 0) : i + REACH], [min(i, REACH)]) for i in indices)
 
 
-@torch.inference_mode()
 def embed(sentences, tokenizer, model):
     """A row for each target: the mean of its word pieces over the last four layers."""
     pieces, rows = list(windows(sentences)), []
     for start in range(0, len(pieces), BATCH):
         texts, indices = zip(*pieces[start : start + BATCH], strict=True)
         inputs = tokenizer(list(texts), is_split_into_words=True, padding=True, return_tensors="pt")
-        states = torch.stack(model(**inputs, output_hidden_states=True).hidden_states[-4:]).mean(0)
+        states = np.asarray(sum(model(**inputs, output_hidden_states=True).hidden_states[-4:]) / 4)
         for number, wanted in enumerate(indices):
             owners = np.array(inputs.word_ids(number))
-            rows += [states[number].numpy()[owners == index].mean(axis=0) for index in wanted]
+            rows += [states[number, owners == index].mean(axis=0) for index in wanted]
     return np.array(rows)
 
 
@@ -81,7 +79,7 @@ def main():
     training, test = map(list, files or map(tagged, (TRAINING, TEST)))
     encoder = (
         AutoTokenizer.from_pretrained(arguments.model),
-        AutoModel.from_pretrained(arguments.model),
+        AutoModel.from_pretrained(arguments.model).requires_grad_(False),
     )
 
     classifier = sv.SenseClassifier(sv.WordNet())

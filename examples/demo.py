@@ -1,5 +1,6 @@
 """Every model, trained on the docstrings and comments of this Python's standard library."""
 
+import argparse
 import re
 import sysconfig
 import time
@@ -14,9 +15,9 @@ NOT_LIBRARY = {"site-packages", "dist-packages", "encodings", "pydoc_data"}
 QUERIES = ["socket", "thread", "directory", "integer"]
 
 
-def library_prose() -> dict[str, str]:
+def library_prose(root: Path) -> dict[str, str]:
     """Each distinct passage of eight words or more, with the name of its file."""
-    root, passages = Path(sysconfig.get_path("stdlib")), {}
+    passages = {}
     folders = [path for path in root.iterdir() if path.is_dir() and path.name not in NOT_LIBRARY]
     for path in sorted([*root.glob("*.py"), *(p for f in folders for p in f.rglob("*.py"))]):
         for passage in DOCSTRING_OR_COMMENTS.findall(path.read_text("utf-8", "replace")):
@@ -81,7 +82,9 @@ def show_senses() -> None:
 
 
 def main() -> None:
-    passages = library_prose()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--library", type=Path, default=sysconfig.get_path("stdlib"))
+    passages = library_prose(parser.parse_args().library)
     with section("Corpus"):
         corpus = sv.Corpus.from_texts(list(passages))
         print(" ", corpus)

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import random
+import shutil
+from importlib import import_module
 
 import semvec_fast as sv
 
@@ -50,6 +52,10 @@ def write_sample_files(folder):
         ": royal\nman king woman queen\nman prince woman princess\n"
     )
     (folder / "stop-words.txt").write_text("near\nnor\n")
+
+    (folder / "library").mkdir()  # the demo's text, cut down
+    for module in ("random", "shutil", "socket", "socketserver", "statistics", "threading"):
+        shutil.copy(import_module(module).__file__, folder / "library")
 
     corpus = sv.Corpus.from_texts(texts)
     corpus.save(folder / "corpus.semvec")

@@ -1,16 +1,21 @@
 """Runs each page's examples in order, in a folder that holds the files of `sample_files.py`."""
 
+import os
 import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
 import textwrap
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from semvec_fast import _kernels
 from semvec_fast.cli import main
+from tests import stand_in_transformers
 from tests.get_wordnet import get_wordnet
 from tests.sample_files import write_sample_files
 
@@ -19,11 +24,16 @@ PAGES = pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
 )
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.DOTALL | re.MULTILINE)
-NOT_PROGRAMS = {"text", "json", "toml", "cython"}
+NOT_PROGRAMS = {"text", "json", "toml"}
 INSTALL_OR_BENCHMARK = re.compile(
     r"(\w+=\S+ )*(pip|apt|git clone|cd|make|pytest|python setup\.py|python -m "
     r"(pip|venv|build|pytest|nltk\.downloader|benchmarks\.\w+|tests\.\w+))( |$)"
 )
+SCRIPTS = {  # arguments, and a pattern of what is printed
+    "classify_reviews.py": (["reviews.tsv"], "60 held-out reviews: 100"),
+    "contextual_senses.py": ([], "With embeddings:"),
+    "demo.py": (["--library", "library"], "this port: a numbered endpoint"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +63,15 @@ def serve_dask(stack):
     stack.enter_context(dask.config.set(scheduler_address=cluster.scheduler_address))
 
 
+def build_kernel(source, monkeypatch):
+    """Makes `source` the kernel `lengths`, which the architecture page adds."""
+    headers = ROOT / "semvec_fast/_kernels"
+    Path("lengths.pyx").write_text(f"# distutils: include_dirs = {headers}\n{source}")
+    command = [sys.executable, "-m", "Cython.Build.Cythonize", "-iXcdivision=True", "lengths.pyx"]
+    subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": str(ROOT), "CFLAGS": "-O0"})
+    monkeypatch.setattr(_kernels, "__path__", [*_kernels.__path__, str(Path.cwd())])
+
+
 def run_commands(block):
     for line in block.replace("\\\n", " ").splitlines():
         words = shlex.split(line, comments=True)
@@ -67,7 +86,7 @@ def run_commands(block):
 
 
 @PAGES
-def test_examples_run(page, in_sample_folder):
+def test_examples_run(page, in_sample_folder, monkeypatch):
     text, names = page.read_text("utf-8"), {"__name__": "example"}
     with ExitStack() as stack:
         if "Client()" in text:
@@ -80,8 +99,19 @@ def test_examples_run(page, in_sample_folder):
                 exec(compile(blank_lines + block, page, "exec"), names)
             elif language == "sh":
                 run_commands(block)
+            elif language == "cython":
+                build_kernel(block, monkeypatch)
             else:
                 assert language in NOT_PROGRAMS, f"mark this python, sh or text: {fence[0]}"
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_scripts_run(script, in_sample_folder, monkeypatch, capsys):
+    arguments, expected = SCRIPTS[script.name]
+    monkeypatch.setattr(sys, "argv", [script.name, *arguments])
+    monkeypatch.setitem(sys.modules, "transformers", stand_in_transformers)
+    runpy.run_path(str(script), run_name="__main__")
+    assert re.search(expected, capsys.readouterr().out)
 
 
 @PAGES
