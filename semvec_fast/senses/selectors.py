@@ -1,5 +1,7 @@
 """Selectors: the other words that a corpus has in a target's place."""
 
+import hashlib
+import json
 import reprlib
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -9,7 +11,7 @@ import numpy as np
 
 from semvec_fast._core.checks import INT32_MAX, check_int, check_memory
 from semvec_fast._core.estimator import Estimator
-from semvec_fast._core.schema import Array, Words
+from semvec_fast._core.storage import BadArgument, Withheld
 from semvec_fast._core.threads import resolve_n_jobs
 from semvec_fast.senses.choices import Candidates, Choices, Evidence
 from semvec_fast.senses.context_index import BACKOFF, OFFSETS, REACH, ContextIndex, Fillers
@@ -17,7 +19,6 @@ from semvec_fast.senses.disambiguator import EVIDENCE_REACH, Disambiguator
 from semvec_fast.senses.lexicon import FUNCTION_WORDS
 from semvec_fast.senses.targets import Targets, sentence_targets
 from semvec_fast.senses.wordnet import WordNet
-from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
@@ -26,10 +27,24 @@ _VOTE = 0.4  # a selector adds this times its similarity cubed to a logit; fitte
 _UNKNOWN = -1
 
 
+class _Text(NamedTuple):
+    words: list[str]
+    ids: np.ndarray  # len(words), REACH times, stands around each sentence
+    from_triples: bool
+    preparation: Preparation | None
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.words).encode())
+        digest.update(self.ids.data)
+        return digest.hexdigest()
+
+
 class Selector(NamedTuple):
+    """A `word` that the corpus has `count` times in the longest `context` in which it has it."""
+
     word: str
     count: int  # type: ignore[assignment]
-    context: str  # the longest in which the word was found, as in "addressed the * at the rally"
+    context: str  # such as "addressed the * at the rally"
 
 
 class Selectors(Estimator, Disambiguator):
@@ -39,19 +54,21 @@ class Selectors(Estimator, Disambiguator):
     neighbours. To choose a sense, they are compared with each candidate in `wordnet` (None finds
     the installed one). `tokenizer` splits raw strings, and `n_jobs` is the number of threads.
 
-    A saved index holds its corpus as word ids, from which the words can be read back in order.
+    The index would reveal the corpus, so `save` leaves it out. Give `load` what `fit` or
+    `fit_triples` was given, as in `load(path, corpus=texts)`; it is checked and indexed again.
     """
 
     words_: list[str]
     from_triples_: bool
     preparation_: Preparation | None
     n_jobs_: int
+    _text: _Text
     _index: ContextIndex
     _ids: dict[str, int]
     _found_wordnet: WordNet | None
     _saved_fields: ClassVar[dict[str, Any]] = {
-        "words_": Words(None),
-        "text_": Array(np.int32, None, minimum=0),  # len(words_), REACH times, ends a sentence
+        "corpus": object,
+        "fingerprint": str,
         "from_triples_": bool,
         "preparation_": Preparation | None,
     }
@@ -71,13 +88,11 @@ class Selectors(Estimator, Disambiguator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Index a `Corpus`, strings or token lists. Contexts stop at its sentences' ends."""
-        return self._fit(as_corpus(X, self.tokenizer, n_jobs=self.n_jobs), from_triples=False)
+        return self._fit(self._read(X, from_triples=False))
 
     def fit_triples(self, triples: Iterable[tuple[str, str, str]]) -> Self:
         """Index (head, relation, word) triples. Targets then need `dependency=(head, relation)`."""
-        rows = (_strings(triple, 3, f"triple {n}") for n, triple in enumerate(triples))
-        documents = ([head, word, relation] for head, relation, word in rows)
-        return self._fit(as_corpus(documents, self.tokenizer), from_triples=True)
+        return self._fit(self._read(triples, from_triples=True))
 
     def find(
         self,
@@ -103,10 +118,14 @@ class Selectors(Estimator, Disambiguator):
             if count
         ]
 
-    def _fit(self, corpus: Corpus, from_triples: bool) -> Self:
+    def _read(self, X: Any, from_triples: bool) -> _Text:
         check_int("k", self.k)
         if not isinstance(self.wordnet, WordNet | None):
             raise TypeError(f"wordnet must be a WordNet or None, not {reprlib.repr(self.wordnet)}")
+        if from_triples:
+            rows = (_strings(triple, 3, f"triple {n}") for n, triple in enumerate(X))
+            X = ([head, word, relation] for head, relation, word in rows)
+        corpus = as_corpus(X, self.tokenizer, n_jobs=self.n_jobs)
         ends = corpus.offsets if corpus.sentence_offsets is None else corpus.sentence_offsets
         length = corpus.n_tokens + REACH * len(ends)
         if not corpus.n_tokens or length >= INT32_MAX:
@@ -114,25 +133,47 @@ class Selectors(Estimator, Disambiguator):
                 f"X has {corpus.n_tokens:,} tokens; an index takes 1 to about 2 billion"
             )
         check_memory(24 * length, f"an index of {corpus.n_tokens:,} tokens", "use fewer documents")
-        text = np.insert(np.asarray(corpus.ids), ends.repeat(REACH), len(corpus.words))
-        values = (list(corpus.words), text, from_triples, corpus.preparation)
-        self._restore(dict(zip(self._saved_fields, values, strict=True)))
+        ids = np.insert(np.asarray(corpus.ids), ends.repeat(REACH), len(corpus.words))
+        return _Text(list(corpus.words), ids, from_triples, corpus.preparation)
+
+    def _fit(self, text: _Text) -> Self:
+        n_threads, boundary = resolve_n_jobs(self.n_jobs), len(text.words)
+        if text.from_triples:
+            slots = np.arange(REACH + 1, len(text.ids), REACH + 3, dtype=np.int32)
+        else:
+            slots = np.arange(len(text.ids), dtype=np.int32)[text.ids < boundary]
+        vars(self).update(
+            words_=text.words,
+            from_triples_=text.from_triples,
+            preparation_=text.preparation,
+            n_jobs_=n_threads,
+            _text=text,
+            _index=ContextIndex(text.ids, slots, boundary + 1, n_threads),
+            _ids={word: number for number, word in enumerate(text.words)},
+            _found_wordnet=None,
+        )
         return self
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_index")
+
+    def _saved_values(self) -> dict[str, Any] | None:
+        if not self.__sklearn_is_fitted__():
+            return None
+        values = (Withheld("corpus"), self._text.digest(), self.from_triples_, self.preparation_)
+        return dict(zip(self._saved_fields, values, strict=True))
+
     def _restore(self, values: dict[str, Any]) -> None:
-        text, boundary = values["text_"], len(values["words_"])
-        if values["from_triples_"]:
-            slots = np.arange(REACH + 1, len(text), REACH + 3, dtype=np.int32)
-        else:
-            slots = np.arange(len(text), dtype=np.int32)[text < boundary]
-        if not (len(slots) and REACH <= slots[0] <= slots[-1] < len(text) - REACH):
-            raise ValueError("text_ does not start and end with a sentence boundary")
-        if text.max() > boundary or (values["from_triples_"] and text[slots].max() == boundary):
-            raise ValueError("text_ holds a word that words_ lacks")
-        n_threads = resolve_n_jobs(self.n_jobs)
-        index = ContextIndex(text, slots, boundary + 1, n_threads)
-        ids = {word: number for number, word in enumerate(values["words_"])}
-        vars(self).update(values, n_jobs_=n_threads, _index=index, _ids=ids, _found_wordnet=None)
+        try:
+            text = self._read(values["corpus"], values["from_triples_"])
+        except (TypeError, ValueError) as error:
+            raise BadArgument(f"its selectors cannot index the given corpus: {error}") from None
+        if text.digest() != values["fingerprint"]:
+            raise BadArgument(
+                "corpus is not the one that its selectors were fitted on; give the same documents "
+                "in the same order, split into tokens and sentences in the same way"
+            )
+        self._fit(text._replace(preparation=values["preparation_"]))
 
     def _contexts(self, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
         """Each target's neighbours at OFFSETS[0], and its own id."""

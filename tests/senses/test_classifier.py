@@ -83,7 +83,9 @@ def test_selectors_carry_over_to_unseen_contexts(tmp_path):
     training = [tagged(["melt"], [], "metal"), tagged(["feed"], [], "bird")] * 5
     test = [tagged(["forge"], [], "metal"), tagged(["hear"], [], "bird")]
     fit(training, selectors=selectors).save(tmp_path / "model")
-    assert (fit(training).score(test), sv.load(tmp_path / "model").score(test)) == (0.5, 1)
+    assert b"forge" not in (tmp_path / "model").read_bytes()
+    loaded = sv.load(tmp_path / "model", corpus=texts)
+    assert (fit(training).score(test), loaded.score(test)) == (0.5, 1)
 
 
 def test_embeddings():

@@ -70,7 +70,7 @@ def test_dependency_triples(wordnet, tmp_path):
     drinks = [("drink", "obj", word) for word in WINES]
     triples = [*drinks, ("drink", "subj", "sailor"), ("reach", "obj", "city")]
     sv.Selectors(wordnet, k=7).fit_triples(iter(triples)).save(tmp_path / "saved")
-    selectors = sv.load(tmp_path / "saved")
+    selectors = sv.load(tmp_path / "saved", corpus=triples)
     found = selectors.find(["port"], 0, 9, dependency=("drink", "obj"))
     assert found[0] == ("wine", 2, "drink * obj")
     assert found[7:] == [("sailor", 1, "drink *"), ("city", 1, "* obj")]
@@ -89,13 +89,20 @@ def test_selectors_choose_the_sense_that_they_resemble(wordnet):
     assert selectors.disambiguate(["zzz", "port", "zzz"], 1).name == "port.n.01"
 
 
-@pytest.mark.parametrize("text", [[0, 1, 1, 1], [1, 1, 1, 0], [1, 1, 1, 5, 0, 1, 1, 1], []])
-def test_a_saved_text_that_a_kernel_would_overrun_is_refused(text, tmp_path):
-    selectors = sv.Selectors().fit(["word"])
-    selectors.text_ = np.array(text, np.int32)
-    selectors.save(tmp_path / "saved")
-    with pytest.raises(ValueError, match="damaged"):
-        sv.load(tmp_path / "saved")
+def test_a_saved_index_holds_no_text_and_needs_the_same_again(tmp_path):
+    selectors, path = sv.Selectors().fit(TEXTS), tmp_path / "saved"
+    selectors.save(path)
+    assert b"strikers" not in path.read_bytes()
+    assert np.load(path).files == ["manifest.json"]
+    for same in (iter(TEXTS), list(sv.Corpus.from_texts(TEXTS))):
+        assert sv.load(path, corpus=same).find(SENTENCE, 3) == selectors.find(SENTENCE, 3)
+    with pytest.raises(ValueError, match="corpus="):
+        sv.load(path)
+    for other in (TEXTS[1:], [" ".join(TEXTS)], [t.replace("end", "fin") for t in TEXTS]):
+        with pytest.raises(ValueError, match="not the one"):
+            sv.load(path, corpus=other)
+    with pytest.raises(ValueError, match="cannot index"):
+        sv.load(path, corpus="texts.txt")
 
 
 def test_misuse():
