@@ -5,19 +5,24 @@ import semvec_fast as sv
 from semvec_fast._kernels.vector_parsing import PADDING, parse_text
 from semvec_fast._kernels.vector_printing import print_rows
 from semvec_fast.reference import vectors as reference
-from semvec_fast.vectors.neighbours import analogy_rows, nearest_rows
+from semvec_fast.vectors.neighbours import RowSearch
 
 MATRIX = np.random.default_rng(0).standard_normal((5000, 100), np.float32)
+SEARCH = RowSearch(MATRIX)
 QUESTIONS = np.random.default_rng(0).integers(50, size=(200, 3))
 WORDS = [f"w{n}" for n in range(500)]
 TEXT = reference.print_text(WORDS, MATRIX[:500])
 JOBS = {
     "neighbours": (
-        lambda: nearest_rows(MATRIX, MATRIX[:200], 10, 1),
+        lambda: SEARCH.nearest(MATRIX[:200], 10, 1),
         lambda: reference.best(reference.cosines(MATRIX[:200], MATRIX), 10),
     ),
+    "one query, with a sketch": (
+        lambda: SEARCH.nearest(MATRIX[:1], 10, 1),
+        lambda: reference.best(reference.cosines(MATRIX[:1], MATRIX), 10),
+    ),
     "analogies": (
-        lambda: analogy_rows(MATRIX, QUESTIONS, True, 4, 1),
+        lambda: SEARCH.analogies(QUESTIONS, True, 4, 1),
         lambda: reference.best(reference.analogy_scores(MATRIX, QUESTIONS, True), 4),
     ),
     "parsing": (

@@ -2,6 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
+from semvec_fast._kernels.heaps cimport replace_lowest
 from semvec_fast._kernels.simd cimport prefetch
 
 cdef enum:
@@ -66,17 +67,6 @@ def narrow(
                 out[query, n, 0], out[query, n, 1] = low, high
 
 
-cdef inline void replace_least(int64_t* heap, Py_ssize_t size, int64_t value) noexcept nogil:
-    cdef Py_ssize_t parent = 0, child = 1
-    while child < size:
-        child += child + 1 < size and heap[child + 1] < heap[child]
-        if heap[child] >= value:
-            break
-        heap[parent] = heap[child]
-        parent, child = child, 2 * child + 1
-    heap[parent] = value
-
-
 def commonest(
     const int32_t[::1] text, const int32_t[::1] order, const int32_t[:, ::1] stretches,
     int32_t[::1] counts, int32_t[::1] seen, int64_t[:, ::1] out,
@@ -101,4 +91,4 @@ def commonest(
                 value = (<int64_t>counts[seen[i]] << 32) - seen[i]
                 counts[seen[i]] = 0
                 if value > out[row, 0]:
-                    replace_least(&out[row, 0], out.shape[1], value)
+                    replace_lowest(&out[row, 0], out.shape[1], value)

@@ -1,35 +1,41 @@
 """The rows of a matrix with the highest cosines to some unit vectors, the cues.
 
 The matrix is taken a block at a time: a table of the block's cosines is filled, and its entries are
-offered to one heap per query while they are still in cache. Norms are found on the way, so nothing
-is kept between calls that could go stale.
+offered to one heap per query while they are still in cache. Norms are found on the way. With a
+sketch of the matrix, one query reads only the rows that the sketch cannot rule out.
 """
 
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from semvec_fast._kernels.heaps cimport replace_lowest
 from semvec_fast._kernels.simd cimport (
-    LANES, lowest_bit, prefetch, vf, vless_bits, vload, vmax, vsplat, vsqrt, vstore, vsum4, vzero,
+    LANES, count_bits, lowest_bit, prefetch, vf, vless_bits, vload, vmax, vsplat, vsqrt, vstore,
+    vsum4, vzero,
 )
+from semvec_fast._kernels.sketch cimport BLOCK, rows_that_may_pass, sketch_lanes
 
 import numpy as np
 
 from semvec_fast._core.arrays import padded_copy
 
+BLOCK_ROWS = BLOCK
+NOT_FINITE = "the vectors hold NaN or infinity; their file is damaged"
+
 cdef enum:
-    BLOCK = 64  # rows; a multiple of 2 * LANES
     GROUP = 6  # cues multiplied at once: 6 x 2 sums, 2 operands and a cue fill 15 registers
     AHEAD = 1536  # values between a prefetch and the load
     FEW_CUES = 4  # up to here, transposing a block costs more than it saves
+    FEW_ROWS = 8  # likewise, for scanning a whole block
 
 
 cdef float[32] RAMP  # LANES values from here + 16 - LANES + n are 1 in the last n, and 0 before
 RAMP[:] = [0] * 16 + [1] * 16
 
 
-cdef inline double wide_square(const float* row, Py_ssize_t dim) noexcept nogil:
-    """The squared norm in double precision, where no float32 overflows or underflows."""
+cdef inline double wide_dot(const float* a, const float* b, Py_ssize_t dim) noexcept nogil:
+    """In double precision, where no float32 overflows or underflows."""
     cdef double sums[8]
     cdef double total = 0
     cdef Py_ssize_t d, i
@@ -37,12 +43,28 @@ cdef inline double wide_square(const float* row, Py_ssize_t dim) noexcept nogil:
         sums[i] = 0
     for d in range(dim // 8):
         for i in range(8):
-            sums[i] += <double>row[8 * d + i] * row[8 * d + i]
+            sums[i] += <double>a[8 * d + i] * b[8 * d + i]
     for d in range(dim - dim % 8, dim):
-        total += <double>row[d] * row[d]
+        total += <double>a[d] * b[d]
     for i in range(8):
         total += sums[i]
     return total
+
+
+cdef inline double inverse_norm(const float* row, Py_ssize_t dim) noexcept nogil:
+    cdef double square = wide_dot(row, row, dim)
+    return 1 / sqrt(square) if square != 0 else 0
+
+
+cdef void scale_rows(
+    const float* rows, Py_ssize_t n_rows, Py_ssize_t dim, float* units
+) noexcept nogil:
+    cdef Py_ssize_t r, d
+    cdef double scale
+    for r in range(n_rows):
+        scale = inverse_norm(rows + r * dim, dim)
+        for d in range(r * dim, (r + 1) * dim):
+            units[d] = rows[d] * scale
 
 
 cdef inline void scan_four(
@@ -75,14 +97,14 @@ cdef bint scan_block(
     """One cue's cosines, and the rows' inverse norms (0 for zeros). False if one is not finite."""
     cdef const float* rows[4]
     cdef Py_ssize_t r, i
-    cdef uint64_t safe = 0
+    cdef uint64_t safe = ~1ULL << (n_rows - 1)
     cdef vf squares
     cdef double square
-    for r in range(BLOCK // 4):
+    for r in range((n_rows + 3) // 4):
         for i in range(4):
             rows[i] = block + min(4 * r + i, n_rows - 1) * dim
         scan_four(rows, cue, dim, cosines + 4 * r, scales + 4 * r)
-    for r in range(BLOCK // LANES):
+    for r in range((n_rows + LANES - 1) // LANES):
         squares = vload(scales + r * LANES)
         vstore(scales + r * LANES, vsplat(1) / vsqrt(squares))
         safe |= <uint64_t>(
@@ -91,13 +113,24 @@ cdef bint scan_block(
     while ~safe:  # float32 may have overflowed or underflowed
         r = lowest_bit(~safe)
         safe |= safe + 1
-        square = wide_square(block + r * dim, dim) if r < n_rows else 0
+        square = wide_dot(block + r * dim, block + r * dim, dim)
         if not square < 1e77:
             return False
         scales[r] = 1 / sqrt(square) if square > 1e-76 else 0
-    for r in range(BLOCK):
+    for r in range(n_rows):
         cosines[r] *= scales[r]
     return True
+
+
+cdef inline void transpose(
+    const float* rows, Py_ssize_t n_rows, Py_ssize_t dim, const float* scales, float* panels
+) noexcept nogil:
+    """A panel has 2 * LANES scaled rows, whose values for each dimension stand together."""
+    cdef Py_ssize_t r, d, lane
+    for r in range(n_rows):
+        lane = r % (2 * LANES)
+        for d in range(dim):
+            panels[(r - lane) * dim + d * 2 * LANES + lane] = rows[r * dim + d] * scales[r]
 
 
 cdef inline void multiply_group(
@@ -123,20 +156,16 @@ cdef inline void multiply_group(
 
 cdef bint fill_table(
     const float* rows, Py_ssize_t n_rows, const float* cues, Py_ssize_t n_cues, Py_ssize_t dim,
-    float* table, float* panels,
+    float* table, float* scales, float* panels,
 ) noexcept nogil:
     """Cues x BLOCK cosines. For many cues, `cues` and `table` have room for whole groups."""
-    cdef float scales[BLOCK]
-    cdef Py_ssize_t r, c, d, lane
+    cdef Py_ssize_t r, c, lane
     for c in range(n_cues if n_cues <= FEW_CUES else 1):
         if not scan_block(rows, n_rows, cues + c * dim, dim, table + c * BLOCK, scales):
             return False
     if n_cues <= FEW_CUES:
         return True
-    for r in range(n_rows):
-        lane = r % (2 * LANES)
-        for d in range(dim):
-            panels[(r - lane) * dim + d * 2 * LANES + lane] = rows[r * dim + d] * scales[r]
+    transpose(rows, n_rows, dim, scales, panels)
     c = 0
     while c < n_cues:
         for r in range((n_rows + 2 * LANES - 1) // (2 * LANES)):
@@ -172,17 +201,6 @@ cdef empty_heaps(Py_ssize_t n_queries, Py_ssize_t k):
     return keys
 
 
-cdef inline void replace_lowest(int64_t* heap, Py_ssize_t k, int64_t key) noexcept nogil:
-    cdef Py_ssize_t parent = 0, child = 1
-    while child < k:
-        child += child + 1 < k and heap[child + 1] < heap[child]
-        if key <= heap[child]:
-            break
-        heap[parent] = heap[child]
-        parent, child = child, 2 * child + 1
-    heap[parent] = key
-
-
 cdef inline void offer(
     const float* scores, Py_ssize_t n_rows, Py_ssize_t first_row, int64_t* heap, Py_ssize_t k
 ) noexcept nogil:
@@ -215,47 +233,100 @@ cdef inline void combine(
             vstore(scores + r * LANES, b - a + c)
 
 
+cdef inline bint offer_few(
+    const float* rows, Py_ssize_t n_rows, Py_ssize_t dim, uint64_t chosen, const float* cue,
+    float* scores, float* scales, Py_ssize_t first_row, int64_t* heap, Py_ssize_t k,
+) noexcept nogil:
+    """Scores the chosen rows of a block just as a scan of all would. False if there are many."""
+    cdef Py_ssize_t r
+    chosen &= ~(~1ULL << (n_rows - 1))
+    if count_bits(chosen) > FEW_ROWS:
+        return False
+    while chosen:
+        r = lowest_bit(chosen)
+        chosen &= chosen - 1
+        scan_block(rows + r * dim, 1, cue, dim, scores, scales)
+        offer(scores, 1, first_row + r, heap, k)
+    return True
+
+
 def best_keys(
-    const float[:, ::1] cues, const int32_t[:, ::1] questions, bint multiply,
-    const float[:, ::1] matrix, Py_ssize_t first_row, Py_ssize_t k,
+    const float[:, ::1] queries, const int32_t[:, ::1] questions, bint multiply,
+    const float[:, ::1] matrix, const int32_t[:, :, ::1] sketch, Py_ssize_t first_row, Py_ssize_t k,
 ):
     """The keys of each query's k best rows, unsorted. 1 <= k <= len(matrix).
 
-    The queries are the cues or, if given, `questions`: three numbers of cues each.
+    `questions`, if given, are the real queries: three numbers of rows of `queries` each. `sketch`
+    may be given for one query.
     """
     if matrix.shape[1] < LANES:
-        matrix, cues = padded_copy(np.asarray(matrix)), padded_copy(np.asarray(cues))
-    cdef Py_ssize_t n_cues = cues.shape[0], dim = matrix.shape[1], block, start, n_rows, q
-    cdef bint analogies = questions is not None, finite = True
-    cdef Py_ssize_t n_queries = questions.shape[0] if analogies else n_cues
-    cdef Py_ssize_t table_size = (n_cues + GROUP) * BLOCK
+        matrix, queries = padded_copy(np.asarray(matrix)), padded_copy(np.asarray(queries))
+    cdef Py_ssize_t n_cues = queries.shape[0], dim = matrix.shape[1], block, start, n_rows, q
+    cdef bint analogies = questions is not None, sketched = sketch is not None, finite = True
     cdef Py_ssize_t panels_size = BLOCK * dim if n_cues > FEW_CUES else 0
-    cdef float[::1] memory = np.zeros(table_size + panels_size + 16, np.float32)
-    cdef float* table = &memory[0] + (-<size_t>&memory[0] & 63) // 4  # on a cache line
-    cdef float scores[BLOCK]
-    keys = empty_heaps(n_queries, k)
+    cdef float[::1] memory = np.zeros(
+        (n_cues + GROUP) * (BLOCK + dim) + 2 * BLOCK + panels_size + 16, np.float32
+    )
+    cdef float* scores = &memory[0] + (-<size_t>&memory[0] & 63) // 4  # on a cache line
+    cdef float* scales = scores + BLOCK
+    cdef float* table = scales + BLOCK
+    cdef float* panels = table + (n_cues + GROUP) * BLOCK
+    cdef float* cues = panels + panels_size
+    cdef const float* rows
+    keys = empty_heaps(questions.shape[0] if analogies else n_cues, k)
     cdef int64_t[:, ::1] heaps = keys
-    if n_cues > FEW_CUES:
-        cues = np.concatenate([cues, np.zeros((GROUP, dim), np.float32)])
     with nogil:
+        scale_rows(&queries[0, 0], n_cues, dim, cues)
         for block in range((matrix.shape[0] + BLOCK - 1) // BLOCK):
             start = block * BLOCK
-            n_rows = min(<Py_ssize_t>BLOCK, matrix.shape[0] - start)
-            finite = fill_table(
-                &matrix[start, 0], n_rows, &cues[0, 0], n_cues, dim, table, table + table_size
-            )
+            rows, n_rows = &matrix[start, 0], min(<Py_ssize_t>BLOCK, matrix.shape[0] - start)
+            if sketched and offer_few(
+                rows, n_rows, dim,
+                rows_that_may_pass(
+                    &sketch[block, 0, 0], sketch.shape[1], cues, key_score(heaps[0, 0])
+                ),
+                cues, scores, scales, first_row + start, &heaps[0, 0], k,
+            ):
+                continue
+            finite = fill_table(rows, n_rows, cues, n_cues, dim, table, scales, panels)
             if not finite:
                 break
-            for q in range(n_queries):
+            for q in range(heaps.shape[0]):
                 if analogies:
                     combine(table, &questions[q, 0], multiply, scores)
                 offer(
-                    &scores[0] if analogies else &table[q * BLOCK], n_rows, first_row + start,
+                    scores if analogies else table + q * BLOCK, n_rows, first_row + start,
                     &heaps[q, 0], k,
                 )
     if not finite:
-        raise ValueError("the vectors hold NaN or infinity; they were changed or are damaged")
+        raise ValueError(NOT_FINITE)
     return keys
+
+
+def fill_sketch(const float[:, ::1] matrix, int32_t[:, :, ::1] sketch):
+    """`sketch` is blocks x (2 + dim / 4) x BLOCK_ROWS, rounding up. dim >= LANES."""
+    cdef Py_ssize_t dim = matrix.shape[1], block, n_rows, r, lane
+    cdef float[::1] memory = np.zeros(BLOCK * (2 + dim), np.float32)
+    cdef float* scales = &memory[BLOCK]
+    cdef float* panels = &memory[2 * BLOCK]
+    cdef const float* rows
+    cdef bint finite = True
+    with nogil:
+        for block in range(sketch.shape[0]):
+            rows = &matrix[block * BLOCK, 0]
+            n_rows = min(<Py_ssize_t>BLOCK, matrix.shape[0] - block * BLOCK)
+            finite = scan_block(rows, n_rows, rows, dim, &memory[0], scales)
+            if not finite:
+                break
+            transpose(rows, n_rows, dim, scales, panels)
+            for r in range(BLOCK // LANES):
+                lane = r % 2 * LANES
+                sketch_lanes(
+                    panels + (r * LANES - lane) * dim + lane, 2 * LANES, dim,
+                    &sketch[block, 0, r * LANES],
+                )
+    if not finite:
+        raise ValueError(NOT_FINITE)
 
 
 def best_sparse_keys(
@@ -287,15 +358,21 @@ def unit_rows(const float[:, ::1] rows):
     """A copy with each row divided by its norm, if that is not 0."""
     result = np.empty((rows.shape[0], rows.shape[1]), np.float32)
     cdef float[:, ::1] units = result
-    cdef Py_ssize_t r, d
-    cdef double square, scale
     with nogil:
-        for r in range(rows.shape[0]):
-            square = wide_square(&rows[r, 0], rows.shape[1])
-            scale = 1 / sqrt(square) if square > 0 else 0
-            for d in range(rows.shape[1]):
-                units[r, d] = rows[r, d] * scale
+        if rows.shape[0]:
+            scale_rows(&rows[0, 0], rows.shape[0], rows.shape[1], &units[0, 0])
     return result
+
+
+def cosine(const float[::1] a, const float[::1] b):
+    """Of two vectors of one length; 0 if either is zero."""
+    cdef Py_ssize_t dim = a.shape[0]
+    cdef float value = wide_dot(&a[0], &b[0], dim) * (
+        inverse_norm(&a[0], dim) * inverse_norm(&b[0], dim)
+    )
+    if value != value:
+        raise ValueError(NOT_FINITE)
+    return value
 
 
 def split_keys(const int64_t[:, :] keys, float bound):

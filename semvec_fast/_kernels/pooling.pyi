@@ -4,7 +4,8 @@ def weighted_means(
     ids: np.ndarray,
     offsets: np.ndarray,
     rows: np.ndarray,
-    weights: np.ndarray,
+    weights: np.ndarray | None,
     matrix: np.ndarray,
     out: np.ndarray,
+    totals: np.ndarray,
 ) -> None: ...

@@ -45,29 +45,37 @@ cdef inline void add_batch(
 
 def weighted_means(
     const int32_t[::1] ids, const int64_t[::1] offsets, const int64_t[::1] rows,
-    const float[::1] weights, const float[:, ::1] matrix, float[:, ::1] out,
+    const float[::1] weights, const float[:, ::1] matrix, float[:, ::1] out, double[::1] totals,
 ):
-    """Fills `out`, which starts as zeros. Word id i has weights[i] and rows[i], or -1 for none."""
+    """Fills `out`, which starts as zeros. Word id i has rows[i], or -1 for none.
+
+    It counts weights[i] times, or once if `weights` is None. `totals` gets each mean's weight.
+    """
     cdef const float* batch[BATCH]
     cdef float batch_weights[BATCH]
     cdef Py_ssize_t dim = matrix.shape[1], document, d
     cdef int64_t position, end
     cdef int n_tokens
     cdef double total_weight
+    cdef bint weighted = weights is not None, finite = True
     with nogil:
         for document in range(out.shape[0]):
             position, end, total_weight = offsets[document], offsets[document + 1], 0
             while position < end:
                 n_tokens = 0
                 while position < end and n_tokens < BATCH:
-                    if rows[ids[position]] >= 0:
+                    if 0 <= rows[ids[position]] < matrix.shape[0]:
                         batch[n_tokens] = &matrix[rows[ids[position]], 0]
                         prefetch(batch[n_tokens])
-                        batch_weights[n_tokens] = weights[ids[position]]
+                        batch_weights[n_tokens] = weights[ids[position]] if weighted else 1
                         total_weight += batch_weights[n_tokens]
                         n_tokens += 1
                     position += 1
                 add_batch(batch, batch_weights, n_tokens, dim, &out[document, 0])
+            totals[document] = total_weight
             if total_weight > 0:
                 for d in range(dim):
                     out[document, d] *= <float>(1 / total_weight)
+                    finite &= out[document, d] * 0 == 0
+    if not finite:
+        raise ValueError("the vectors hold NaN or values too large to add up")

@@ -24,6 +24,7 @@ def align(
     dict from these words to the target's, such as translations.
     """
     rotated = vectors.matrix @ _rotation(vectors, target, anchors)
+    rotated.flags.writeable = False  # so that it is not copied
     return type(vectors)(
         vectors.words, rotated, counts=vectors.counts, preparation=vectors.preparation
     )

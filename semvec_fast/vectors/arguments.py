@@ -17,11 +17,13 @@ ANY_NUMBER = 2**62
 
 def check_amount(name: str, value: Any) -> int:
     """A number of rows or results, which may be 0 or more than there are."""
+    if type(value) is int and 0 <= value <= ANY_NUMBER:
+        return value
     return min(check_int(name, value, 0, 2**63 - 1), ANY_NUMBER)
 
 
 def as_words(words: Any, name: str) -> list[str]:
-    if isinstance(words, str) or not isinstance(words, Iterable):
+    if isinstance(words, str) or not hasattr(words, "__iter__"):
         raise TypeError(f"{name} must be a collection of words, not {reprlib.repr(words)}")
     listed = list(words)
     if set(map(type, listed)) <= {str}:
@@ -36,10 +38,23 @@ def as_floats(values: Any, name: str) -> np.ndarray:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must be a dense array of numbers, not {reprlib.repr(values)}")
-    with np.errstate(over="ignore"):
-        array = np.require(array, np.float32, ["C", "A"])
+    if array.dtype != np.float32 or not (array.flags.c_contiguous and array.flags.aligned):
+        with np.errstate(over="ignore"):
+            array = np.array(array, np.float32, order="C")
     if not all_finite(array):
         raise ValueError(f"{name} holds NaN, infinity or a value beyond float32; replace those")
+    return array
+
+
+def as_fixed_floats(values: Any, name: str) -> np.ndarray:
+    """A read-only array, which is a copy if the caller could still write to `values`."""
+    array = owner = as_floats(values, name)
+    while not owner.flags.writeable and isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    was_converted = array is not values and array.base is None and isinstance(values, np.ndarray)
+    if owner.flags.writeable and not was_converted:
+        array = array.copy()
+    array.flags.writeable = False
     return array
 
 
@@ -59,5 +74,8 @@ def as_terms(query: Any, name: str) -> list[Term]:
             f"{name} must be a word, a vector or a list of them, not {reprlib.repr(query)}; for "
             "a matrix of queries, use most_similar_batch"
         )
+    if isinstance(query, np.ndarray) and query.dtype.kind == "f" and query.size:
+        return [query]
     terms = list(query)
-    return [terms] if terms and isinstance(terms[0], Real) else terms
+    is_vector = terms and not isinstance(terms[0], str) and isinstance(terms[0], Real)
+    return [terms] if is_vector else terms

@@ -1,10 +1,10 @@
 """A document as the mean of its words' vectors."""
 
+from itertools import accumulate, chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from semvec_fast._core.arrays import all_finite
 from semvec_fast._core.checks import check_bool, check_choice, check_memory
 from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.schema import Array
@@ -18,6 +18,7 @@ from semvec_fast.vectors.neighbours import unit_rows
 from semvec_fast.vectors.word_vectors import WordVectors
 
 _VALUES_PER_TASK = 2**24
+_FEW_TOKENS = 2000  # looking each up is quicker than making a Corpus
 
 
 class DocumentVectors(Transformer):
@@ -55,15 +56,22 @@ class DocumentVectors(Transformer):
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """The same as `fit(X).transform(X)`, reading `X` once."""
-        return self._wrap_output(self._means(*self._fit(X)), X)
+        corpus, rows = self._fit(X)
+        return self._wrap_output(self._means(corpus.ids, corpus.offsets, rows), X)
 
     def transform(self, X: Any) -> Any:
         """One float32 row for each document."""
         self._check_fitted()
-        corpus = as_prepared_corpus(X, self.preparation_, n_jobs=self.n_jobs)
-        return self._wrap_output(self._means(corpus, self.vectors.indices(corpus.words)), X)
+        if (words := _few_tokens(X)) is not None:
+            ids = np.arange(len(words), dtype=np.int32)
+            offsets = np.array([0, *accumulate(map(len, X))])
+        else:
+            corpus = as_prepared_corpus(X, self.preparation_, n_jobs=self.n_jobs)
+            words, ids, offsets = corpus.words, corpus.ids, corpus.offsets
+        return self._wrap_output(self._means(ids, offsets, self.vectors.indices(words)), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of `transform`'s columns: documentvectors0, documentvectors1, ..."""
         return self._numbered_features(self.vectors.dim)
 
     def _fit(self, X: Any) -> tuple[Corpus, np.ndarray]:
@@ -86,24 +94,42 @@ class DocumentVectors(Transformer):
         self.idf_, self.preparation_, self.n_jobs_ = idf, corpus.preparation, n_threads
         return corpus, rows
 
-    def _means(self, corpus: Corpus, rows: np.ndarray) -> np.ndarray:
-        self.vectors._check_shape()  # the kernel trusts `rows`, and `matrix` may have been replaced
-        shape = (len(corpus), self.vectors.dim)
-        check_memory(4 * shape[0] * shape[1], f"{shape[0]:,} vectors", "transform them in batches")
-        weights = np.ones(len(rows), np.float32) if self.idf_ is None else self.idf_[rows]
-        means = np.zeros(shape, np.float32)
-
-        def fill(part: tuple[int, int]) -> None:
-            block, offsets = means[slice(*part)], corpus.offsets[part[0] : part[1] + 1]
-            weighted_means(corpus.ids, offsets, rows, weights, self.vectors.matrix, block)
-            if not all_finite(block):
-                raise ValueError("the vectors hold NaN or values too large to add up")
-            if self.normalize:
-                block[:] = unit_rows(block)
-
-        with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            workers.map(fill, split_rows(corpus.offsets, 1 + _VALUES_PER_TASK // shape[1]))
+    def _means(self, ids: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """A long document is averaged in pieces, so that all threads share it."""
+        size = 1 + _VALUES_PER_TASK // self.vectors.dim
+        long = np.flatnonzero(np.diff(offsets) > size) if len(ids) > size else ()
+        cuts = [np.arange(offsets[number] + size, offsets[number + 1], size) for number in long]
+        pieces = np.sort(np.concatenate([offsets, *cuts])) if cuts else offsets
+        means, totals = self._piece_means(ids, pieces, rows, size)
+        if cuts:
+            firsts = pieces.searchsorted(offsets[long], "right") - 1
+            groups = [first + np.arange(1 + len(c)) for first, c in zip(firsts, cuts, strict=True)]
+            for group in groups:
+                means[group[0]] = totals[group] @ means[group] / max(totals[group].sum(), 1)
+            means = np.delete(means, np.concatenate([group[1:] for group in groups]), axis=0)
+        for start in range(0, len(means) if self.normalize else 0, size):
+            means[start : start + size] = unit_rows(means[start : start + size])
         return means
+
+    def _piece_means(
+        self, ids: np.ndarray, offsets: np.ndarray, rows: np.ndarray, size: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The means, and the total weight of each."""
+        matrix, n_pieces = self.vectors.matrix, len(offsets) - 1
+        check_memory(4 * n_pieces * matrix.shape[1], "the vectors", "transform fewer at a time")
+        weights = None if self.idf_ is None else self.idf_[rows]
+        means, totals = np.zeros((n_pieces, matrix.shape[1]), np.float32), np.empty(n_pieces)
+
+        def fill(bounds: tuple[int, int]) -> None:
+            part, part_offsets = slice(*bounds), offsets[bounds[0] : bounds[1] + 1]
+            weighted_means(ids, part_offsets, rows, weights, matrix, means[part], totals[part])
+
+        if len(ids) <= size:
+            fill((0, n_pieces))
+        else:
+            with Workers(resolve_n_jobs(self.n_jobs)) as workers:
+                workers.map(fill, split_rows(offsets, size))
+        return means, totals
 
     def _check_options(self) -> None:
         if not isinstance(self.vectors, WordVectors):
@@ -119,3 +145,12 @@ class DocumentVectors(Transformer):
         self._check_options()
         if self.idf_ is not None and len(self.idf_) != len(self.vectors):
             raise ValueError("idf_ does not have one value for each word")
+
+
+def _few_tokens(X: Any) -> list[str] | None:
+    """All the tokens, if X is a short list of token lists."""
+    if type(X) is list and len(X) <= _FEW_TOKENS and set(map(type, X)) == {list}:
+        tokens = list(chain.from_iterable(X)) if sum(map(len, X)) <= _FEW_TOKENS else [None]
+        if set(map(type, tokens)) == {str}:
+            return tokens
+    return None

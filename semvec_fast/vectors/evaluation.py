@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
@@ -17,7 +17,7 @@ from semvec_fast._core.checks import check_bool, check_choice, check_int, check_
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.threads import resolve_n_jobs
 from semvec_fast.vectors import evaluation_files
-from semvec_fast.vectors.neighbours import analogy_rows, unit_rows
+from semvec_fast.vectors.neighbours import unit_rows
 from semvec_fast.vectors.spelling import as_trained
 
 if TYPE_CHECKING:
@@ -88,9 +88,9 @@ def evaluate_pairs_in_context(
 
     def in_context(occurrence: evaluation_files.Occurrence) -> np.ndarray:
         near = occurrence.before.split()[-window:] + occurrence.after.split()[:window]
-        rows = [row for row in map(lookup.row, near) if row >= 0]
+        own, *rows = [row for row in lookup.rows([occurrence.word, *near]) if row >= 0]
         context = unit_rows(rarity[rows] @ unit_rows(vectors.matrix[rows]))
-        return unit_rows(vectors.matrix[lookup.row(occurrence.word)]) + context_weight * context
+        return unit_rows(vectors.matrix[own]) + context_weight * context
 
     first, second, ratings = zip(*(pairs[number] for number in np.flatnonzero(known)), strict=True)
     cosines = _cosines(*(np.array(list(map(in_context, side))) for side in (first, second)))
@@ -119,10 +119,9 @@ def evaluate_analogies(
     asked, expected = rows[known, :3], rows[known, 3]
     spelling = lookup.first_spellings()
     n_excluded = int(np.bincount(spelling)[asked].sum(axis=1).max())
-    candidates = vectors.matrix[: len(spelling)]
-    found = spelling[
-        analogy_rows(candidates, asked, multiply, n_excluded + 1, resolve_n_jobs(n_jobs))[0]
-    ]
+    n_threads, within = resolve_n_jobs(n_jobs), np.arange(len(spelling))
+    best, _ = vectors._search.analogies(asked, multiply, n_excluded + 1, n_threads, within)
+    found = spelling[best]
     allowed = (found[:, :, None] != asked[:, None, :]).all(axis=2)
     right = np.zeros(len(rows), bool)
     right[known] = (allowed & (allowed.cumsum(axis=1) == 1) & (found == expected[:, None])).any(1)
@@ -159,20 +158,24 @@ class _Lookup:
         limit = None if max_words is None else check_int("max_words", max_words)
         self._ignore_case = check_bool("ignore_case", ignore_case)
         self._preparation = vectors.preparation
-        self._keys = list(map(self._fold, vectors.words[:limit]))
+        self._row_as_trained = cache(
+            lambda word: self._rows.get(*self._folded([as_trained(word, self._preparation)]), -1)
+        )
+        self._keys = self._folded(vectors.words[:limit])
         self._rows = dict(zip(self._keys[::-1], range(len(self._keys))[::-1], strict=True))
 
-    def row(self, word: str) -> int:
-        if self._fold(word) not in self._rows:
-            word = as_trained(word, self._preparation)
-        return self._rows.get(self._fold(word), -1)
+    def rows(self, words: Sequence[str]) -> list[int]:
+        rows = list(map(self._rows.get, self._folded(words), repeat(-1)))
+        if self._preparation is not None:
+            for at in (at for at, row in enumerate(rows) if row < 0):
+                rows[at] = self._row_as_trained(words[at])
+        return rows
 
     def table(
         self, items: Sequence[Sequence[str]], path: PathLike
     ) -> tuple[np.ndarray, np.ndarray]:
         """The rows of each item's words, and whether they are all known."""
-        rows = np.fromiter(map(cache(self.row), chain.from_iterable(items)), np.int64)
-        rows = rows.reshape(len(items), -1)
+        rows = np.array(self.rows(list(chain.from_iterable(items)))).reshape(len(items), -1)
         known = rows.min(axis=1) >= 0
         if not known.any():
             raise ValueError(
@@ -185,8 +188,9 @@ class _Lookup:
         """For each row, the first row that holds the same word."""
         return np.array(list(map(self._rows.__getitem__, self._keys)))
 
-    def _fold(self, word: str) -> str:
-        return normalize("NFC", word.casefold() if self._ignore_case else word)
+    def _folded(self, words: Sequence[str]) -> list[str]:
+        cased = map(str.casefold, words) if self._ignore_case else words
+        return list(map(normalize, repeat("NFC"), cased))
 
 
 def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 from semvec_fast._core.files import PathLike
@@ -27,7 +28,7 @@ def read_pairs(path: PathLike, encoding: str) -> list[tuple[str, str, float]]:
     rows = _read_rows(path, encoding)
     columns = Counter(
         next((at for at in range(2, len(fields)) if _number(fields[at]) is not None), None)
-        for _, fields in rows
+        for _, fields in rows[:: 1 + len(rows) // 50]
     )
     column = max(filter(None, columns), key=columns.__getitem__, default=2)
     rated = _rated_rows(path, rows, column, "two words and a rating")
@@ -102,8 +103,8 @@ def _read_rows(path: PathLike, encoding: str) -> list[Row]:
         None,
     )
     rows = [(number, _split(line, separator)) for number, line in lines.items()]
-    filled = sorted({at for _, fields in rows for at, field in enumerate(fields) if field})
-    if filled != list(range(len(filled))):
+    if any("" in fields for _, fields in rows):
+        filled = sorted({at for _, fields in rows for at, field in enumerate(fields) if field})
         rows = [(n, [fields[at] for at in filled if at < len(fields)]) for n, fields in rows]
     if 2 * sum(len(fields) > 3 and fields[0].isdecimal() for _, fields in rows) > len(rows):
         rows = [(number, fields[1:]) for number, fields in rows]
@@ -115,11 +116,11 @@ def _read_rows(path: PathLike, encoding: str) -> list[Row]:
 def _split(line: str, separator: str | None) -> list[str]:
     if separator is None:
         return line.split()
-    try:
-        fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:  # the quotation marks are part of the text
-        fields = line.split(separator)
-    fields = [field.strip() for field in fields]
+    fields = line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):  # the quotation marks are then part of the text
+            [fields] = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
+    fields = list(map(str.strip, fields))
     while fields and not fields[-1]:
         fields.pop()
     return fields

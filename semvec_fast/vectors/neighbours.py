@@ -1,26 +1,33 @@
 """Exact nearest rows by cosine, in bounded memory. Ties go to the earlier row."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from math import isqrt
+from typing import Any
 
 import numpy as np
 
-from semvec_fast._core.checks import check_memory
+from semvec_fast._core.arrays import aligned_zeros
+from semvec_fast._core.checks import check_memory, memory_limit
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import nearest
-from semvec_fast.vectors.standby import share
 
 _QUERIES_PER_TASK = 1024
 _QUESTIONS_PER_TASK = 4096
 _VISITS_PER_TASK = 2**22  # of a sparse matrix's entries
 _MOST_WORK = 2**32  # multiplications in a task: about a tenth of a second
-_LEAST_WORK = 2**24  # less is not worth a thread
+_THREAD_WORK = 2**24  # starting a thread, a few times over
 _READING_WORK = 16  # fetching a value from memory takes as long as this many multiplications
+_SKETCH_WORK = 3  # likewise for a value's code
+_SCANS_BEFORE_SKETCH = 6  # together they take as long as making it
+_LEAST_SKETCHED = 2**16  # values
+_SKETCHED_PER_TASK = 2**21
 
 _Csr = tuple[np.ndarray, np.ndarray, np.ndarray]  # as csr_parts gives them
-# Takes a part of the matrix, the number of its first row, and k; gives keys.
-_Search = Callable[[np.ndarray, int, int], np.ndarray]
+# Takes a part of the matrix, its sketch or None, the number of its first row, and k; gives keys.
+_Search = Callable[[np.ndarray, np.ndarray | None, int, int], np.ndarray]
+Found = tuple[np.ndarray, np.ndarray]  # for each query, row numbers and their scores, best first
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
@@ -29,57 +36,93 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
     return nearest.unit_rows(flat).reshape(rows.shape)
 
 
-def nearest_rows(
-    matrix: np.ndarray,
-    queries: np.ndarray,
-    k: int,
-    n_threads: int,
-    within: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each query, up to k row numbers and their cosines, best first."""
+class RowSearch:
+    """Searches a float32 matrix that never changes, or its sorted rows `within`.
 
-    def search(start: int) -> _Search:
-        cues = unit_rows(queries[start : start + _QUERIES_PER_TASK])
-        return partial(nearest.best_keys, cues, None, False)
-
-    searches = map(search, range(0, len(queries), _QUERIES_PER_TASK))
-    work = (min(len(queries), _QUERIES_PER_TASK) + _READING_WORK) * matrix.shape[1]
-    keys = _best_keys(matrix, within, searches, len(queries), work, k, n_threads)
-    return nearest.split_keys(keys, 1)
-
-
-def analogy_rows(
-    matrix: np.ndarray,
-    questions: np.ndarray,
-    multiply: bool,
-    k: int,
-    n_threads: int,
-    within: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each three row numbers a, b, c, the best rows by 3CosAdd or 3CosMul, and their scores.
-
-    Questions share their words, so cosines are found once for each distinct word.
+    One query takes as long as reading the matrix does. So after a few of them an 8-bit sketch is
+    made, a quarter of the size, which rules out most rows and leaves the answers as they were.
     """
 
-    def search(start: int) -> _Search:
-        words, local = np.unique(
-            questions[start : start + _QUESTIONS_PER_TASK], return_inverse=True
-        )
-        asked = local.reshape(-1, 3).astype(np.int32)
-        return partial(nearest.best_keys, unit_rows(matrix[words]), asked, multiply)
+    def __init__(self, matrix: np.ndarray) -> None:
+        self.matrix = np.asarray(matrix)  # np.memmap is slow to index
+        self._sketch: np.ndarray | None = None
+        self._n_scanned = 0  # rows
 
-    searches = map(search, range(0, len(questions), _QUESTIONS_PER_TASK))
-    n_at_once = min(len(questions), _QUESTIONS_PER_TASK)
-    n_cues = min(len(np.unique(questions)), 3 * n_at_once)
-    work = (n_cues + _READING_WORK) * matrix.shape[1] + 8 * n_at_once
-    keys = _best_keys(matrix, within, searches, len(questions), work, k, n_threads)
-    return nearest.split_keys(keys, np.inf)
+    def nearest(
+        self, queries: np.ndarray, k: int, n_threads: int, within: np.ndarray | None = None
+    ) -> Found:
+        """By cosine with float32 `queries`."""
+        searches = [
+            partial(nearest.best_keys, queries[start : start + _QUERIES_PER_TASK], None, False)
+            for start in range(0, len(queries), _QUERIES_PER_TASK)
+        ]
+        matrix, within = self._narrowed(within)
+        work, sketch = min(len(queries), _QUERIES_PER_TASK) + _READING_WORK, None
+        if len(queries) == 1 and within is None:
+            sketch = self._sketch_if_due(len(matrix), n_threads)
+        work = (work if sketch is None else _SKETCH_WORK) * matrix.shape[1]
+        keys = _best_keys(matrix, sketch, within, searches, len(queries), work, k, n_threads)
+        return nearest.split_keys(keys, 1)
+
+    def analogies(
+        self,
+        questions: np.ndarray,
+        multiply: bool,
+        k: int,
+        n_threads: int,
+        within: np.ndarray | None = None,
+    ) -> Found:
+        """For each three row numbers a, b, c, by 3CosAdd or 3CosMul.
+
+        Questions share their words, so cosines are found once for each distinct word.
+        """
+        searches: list[_Search] = []
+        work = 0
+        for start in range(0, len(questions), _QUESTIONS_PER_TASK):
+            asked = questions[start : start + _QUESTIONS_PER_TASK]
+            words = np.array(sorted(set(asked.ravel().tolist())))
+            local = words.searchsorted(asked).astype(np.int32)
+            searches.append(partial(self._answer, words, local, multiply))
+            work = max(work, (len(words) + _READING_WORK) * self.matrix.shape[1] + 8 * len(asked))
+        matrix, within = self._narrowed(within)
+        keys = _best_keys(matrix, None, within, searches, len(questions), work, k, n_threads)
+        return nearest.split_keys(keys, np.inf)
+
+    def _answer(self, words: np.ndarray, *arguments: Any) -> np.ndarray:
+        return nearest.best_keys(self.matrix[words], *arguments)
+
+    def _narrowed(self, within: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+        """The first rows are a matrix of their own."""
+        if within is not None and len(within) and within[-1] == len(within) - 1:
+            return self.matrix[: len(within)], None
+        return self.matrix, within
+
+    def _sketch_if_due(self, n_rows: int, n_threads: int) -> np.ndarray | None:
+        matrix = self.matrix
+        if self._sketch is None and matrix.size >= _LEAST_SKETCHED and matrix.shape[1] >= 16:
+            self._n_scanned += n_rows
+            if self._n_scanned > _SCANS_BEFORE_SKETCH * len(matrix):
+                self._n_scanned = 0  # other threads go on scanning meanwhile
+                if 2 * matrix.nbytes < memory_limit():
+                    self._sketch = _make_sketch(matrix, n_threads)
+        return self._sketch
 
 
-def nearest_columns(
-    postings: _Csr, n_columns: int, queries: _Csr, k: int, n_threads: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """`nearest_rows` among the unit columns of a sparse matrix, for sparse unit queries."""
+def _make_sketch(matrix: np.ndarray, n_threads: int) -> np.ndarray:
+    (n_rows, dim), block = matrix.shape, nearest.BLOCK_ROWS
+    sketch = aligned_zeros((-(-n_rows // block), 2 + -(-dim // 4), block), np.int32)
+    size = 1 + _SKETCHED_PER_TASK // (block * dim)
+
+    def fill(start: int) -> None:
+        nearest.fill_sketch(matrix[start * block :], sketch[start : start + size])
+
+    with Workers(n_threads) as workers:
+        workers.map(fill, range(0, len(sketch), size))
+    return sketch
+
+
+def nearest_columns(postings: _Csr, n_columns: int, queries: _Csr, k: int, n_threads: int) -> Found:
+    """`RowSearch.nearest` among the unit columns of a sparse matrix, for sparse unit queries."""
     offsets, terms, weights = queries
     n_queries, k = len(offsets) - 1, min(k, n_columns)
     keys = _allocate_keys(n_queries, k)
@@ -103,8 +146,9 @@ def _allocate_keys(n_queries: int, k: int) -> np.ndarray:
 
 def _best_keys(
     matrix: np.ndarray,
+    sketch: np.ndarray | None,
     within: np.ndarray | None,
-    searches: Iterator[_Search],
+    searches: Sequence[_Search],
     n_queries: int,
     work_per_row: int,
     k: int,
@@ -113,31 +157,29 @@ def _best_keys(
     """Runs each search on parts of the matrix (or of its sorted rows `within`); merges them."""
     n_rows = len(matrix if within is None else within)
     k = min(k, n_rows)
-    keys = _allocate_keys(n_queries, k)
-    if keys.size == 0:
-        return keys
-    if within is not None and within[-1] == n_rows - 1:
-        matrix, within = matrix[:n_rows], None
+    if n_queries == 0 or k == 0:
+        return np.empty((n_queries, k), np.int64)
     size = _part_size(n_rows, work_per_row, n_threads)
     if within is not None:  # a part is then a copy
         size = min(size, 1 + 2**21 // matrix.shape[1])
+    elif n_queries == 1 and size >= n_rows:
+        return _merge(iter([searches[0](matrix, sketch, 0, k)]), k)
+    keys = _allocate_keys(n_queries, k)
     starts = range(0, n_rows, size)
 
     def run(search: _Search, start: int) -> np.ndarray:
         rows = slice(start, start + size)
         part = matrix[rows if within is None else within[rows]]
-        return search(part, start, min(k, len(part)))
+        codes = None if sketch is None else sketch[start // nearest.BLOCK_ROWS :]
+        return search(part, codes, start, min(k, len(part)))
 
-    if n_queries == 1:
-        keys[:] = _merge(iter(share(partial(run, next(searches)), starts, n_threads)), k)
-    else:
-        with Workers(n_threads) as workers:
-            tasks = ((search, start) for search in searches for start in starts)
-            found, done = workers.stream(lambda task: run(*task), tasks), 0
-            while done < n_queries:
-                best = _merge(islice(found, len(starts)), k)
-                keys[done : done + len(best)] = best
-                done += len(best)
+    with Workers(n_threads) as workers:
+        tasks = ((search, start) for search in searches for start in starts)
+        found, done = workers.stream(lambda task: run(*task), tasks), 0
+        while done < n_queries:
+            best = _merge(islice(found, len(starts)), k)
+            keys[done : done + len(best)] = best
+            done += len(best)
     if within is not None:  # a key ends with the complement of its row's number
         places = ~keys & 0xFFFFFFFF
         keys += places - within[places]
@@ -145,10 +187,11 @@ def _best_keys(
 
 
 def _part_size(n_rows: int, work_per_row: int, n_threads: int) -> int:
-    """Rows per task, so that tasks are short and threads get equal numbers of them."""
+    """Rows per task, in whole blocks, so that tasks are short and threads get equal numbers."""
     work = n_rows * work_per_row
-    n_parts = min(max(1, work // _LEAST_WORK), n_threads * (1 + work // (n_threads * _MOST_WORK)))
-    return -(-n_rows // n_parts)
+    n_threads = min(n_threads, max(1, isqrt(work // _THREAD_WORK)))  # they start one by one
+    n_parts = n_threads * (1 + work // (n_threads * _MOST_WORK))
+    return -(-n_rows // (n_parts * nearest.BLOCK_ROWS)) * nearest.BLOCK_ROWS
 
 
 def _merge(parts: Iterator[np.ndarray], k: int) -> np.ndarray:
@@ -158,4 +201,5 @@ def _merge(parts: Iterator[np.ndarray], k: int) -> np.ndarray:
         best = np.concatenate([best, part], axis=1)
         if best.shape[1] > 2 * k:
             best = np.partition(best, -k)[:, -k:]
-    return np.sort(best)[:, : -k - 1 : -1]
+    best.sort()
+    return best[:, : -k - 1 : -1]

@@ -175,6 +175,7 @@ class VectorReader:
                 matrix[start : start + len(rows)] = rows
             words = [words[row] for row in kept]
         matrix.resize((len(words), matrix.shape[1]), refcheck=False)
+        matrix.flags.writeable = False  # so that WordVectors need not copy it
         return words, matrix
 
     def _cut_short(self, reason: str) -> ValueError:

@@ -11,8 +11,8 @@ from semvec_fast._core.matrices import as_csr, csr_parts
 from semvec_fast._core.schema import Array, Sparse
 from semvec_fast._core.storage import Persistent
 from semvec_fast._core.threads import resolve_n_jobs
-from semvec_fast.vectors.arguments import as_floats, check_amount
-from semvec_fast.vectors.neighbours import nearest_columns, nearest_rows
+from semvec_fast.vectors.arguments import as_fixed_floats, check_amount
+from semvec_fast.vectors.neighbours import RowSearch, nearest_columns
 
 Matches = list[tuple[int, float]]
 
@@ -77,11 +77,19 @@ class DocumentIndex(Persistent):
     def _postings_parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return csr_parts(self.postings)
 
+    @cached_property
+    def _search(self) -> RowSearch:
+        self.rows.flags.writeable = False
+        return RowSearch(self.rows)
+
+    def __getstate__(self) -> dict[str, Any] | None:
+        return self._saved_values()
+
     def _transform(self, documents: Any) -> Any:
         rows, name = self.model.transform(documents), "the model's output"
         if sparse.issparse(rows):
             return _unit_sparse_rows(as_csr(rows, name, np.float32))
-        rows = as_floats(rows, name)
+        rows = as_fixed_floats(rows, name)
         if rows.ndim != 2 or rows.shape[1] == 0:
             raise ValueError(f"{name} must have rows and columns, but its shape is {rows.shape}")
         return rows
@@ -94,7 +102,7 @@ class DocumentIndex(Persistent):
             parts = self._postings_parts
             found = nearest_columns(parts, len(self), csr_parts(queries), k, n_threads)
         else:
-            found = nearest_rows(self.rows, queries, k, n_threads)
+            found = self._search.nearest(queries, k, n_threads)
         return [
             [match for match in zip(numbers, cosines, strict=True) if match[1] != 0]
             for numbers, cosines in zip(found[0].tolist(), found[1].tolist(), strict=True)

@@ -2,7 +2,6 @@
 
 import reprlib
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import repeat
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -14,6 +13,7 @@ from semvec_fast._core.files import PathLike, content_suffix
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.storage import Persistent
 from semvec_fast._core.threads import resolve_n_jobs
+from semvec_fast._kernels.nearest import cosine
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.vectors import alignment, evaluation
 from semvec_fast.vectors.arguments import (
@@ -21,14 +21,15 @@ from semvec_fast.vectors.arguments import (
     Term,
     Within,
     as_counts,
+    as_fixed_floats,
     as_floats,
     as_terms,
     as_words,
     check_amount,
 )
-from semvec_fast.vectors.neighbours import analogy_rows, nearest_rows, unit_rows
+from semvec_fast.vectors.neighbours import Found, RowSearch, unit_rows
 from semvec_fast.vectors.reading import VectorReader
-from semvec_fast.vectors.spelling import as_trained, near_spellings
+from semvec_fast.vectors.spelling import UnknownWordError
 from semvec_fast.vectors.writing import write_vectors
 
 Ranking = list[tuple[str, float]]
@@ -37,13 +38,17 @@ Ranking = list[tuple[str, float]]
 class WordVectors(Persistent):
     """Distinct `words`, and a float32 `matrix` with one row for each.
 
-    A C-contiguous float32 matrix is not copied. `counts` says how often each word occurred in
-    training, and `preparation` is how the training text became tokens; either may be None.
+    `counts` says how often each word occurred in training, and `preparation` is how the training
+    text became tokens; either may be None. The matrix is copied unless it is read-only,
+    C-contiguous float32.
 
     Queries give up to `k` (word, score) pairs, best first, without the query's own words. `within`
-    limits the answers to a collection of words or, as a number, to that many first words.
+    limits the answers to a collection of words or, as a number, to that many first words. `n_jobs`
+    is the most threads to use. Several Python threads may query at once.
     """
 
+    _rows: dict[str, int] | None = None
+    _n_scans = 0
     _saved_fields: ClassVar[dict[str, Any]] = {
         "words": Words("n_words"),
         "matrix": Array(np.float32, "n_words", None),
@@ -60,15 +65,23 @@ class WordVectors(Persistent):
         preparation: Preparation | None = None,
     ) -> None:
         self.words = as_words(words, "words")
-        self.matrix = as_floats(matrix, "matrix")
+        self.matrix = matrix
         self.counts = None if counts is None else as_counts(counts, len(self.words))
         self.preparation = preparation
-        self._scans_left = 0
-        self._check_shape()
-        self._rows  # noqa: B018 (refuses repeated words)
+        self._number_words()
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """The vectors as rows. It is read-only: to change them, assign another matrix."""
+        return self._matrix
+
+    @matrix.setter
+    def matrix(self, matrix: Any) -> None:
+        self._keep(as_fixed_floats(matrix, "matrix"))
 
     @property
     def dim(self) -> int:
+        """The length of each vector."""
         return self.matrix.shape[1]
 
     def __len__(self) -> int:
@@ -78,13 +91,17 @@ class WordVectors(Persistent):
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self._find(word) is not None
+        if not isinstance(word, str):
+            return False
+        return self._find(word) is not None if self._rows is None else word in self._rows
 
     def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
         """A copy of a word's vector, or of several words' vectors as rows."""
         if isinstance(words, str):
-            return np.array(self.matrix[self.index(words)])
-        return self.matrix[[self.index(word) for word in as_words(words, "the key")]]
+            if (row := self._find(words)) is None:
+                raise UnknownWordError(words, self)
+            return self._search.matrix[row].copy()
+        return self._search.matrix.take([*map(self.index, as_words(words, "the key"))], axis=0)
 
     def __repr__(self) -> str:
         return f"<WordVectors: {len(self):,} words, {self.dim} dimensions>"
@@ -95,20 +112,18 @@ class WordVectors(Persistent):
             raise TypeError(f"a word must be a string, not {reprlib.repr(word)}")
         row = self._find(word)
         if row is None:
-            trained = as_trained(word, self.preparation)
-            meant = [trained] if trained in self else near_spellings(word, self.words)
-            hint = f"; did you mean {', '.join(map(repr, meant))}?" if meant else ""
-            raise KeyError(f"{reprlib.repr(word)} is not among the {len(self):,} words{hint}")
+            raise UnknownWordError(word, self)
         return row
 
     def indices(self, words: Iterable[str]) -> np.ndarray:
         """Each word's row, or -1 for an unknown word."""
-        return np.fromiter(map(self._rows.get, as_words(words, "words"), repeat(-1)), np.int64)
+        return np.fromiter(
+            map(self._number_words().get, as_words(words, "words"), repeat(-1)), np.int64
+        )
 
     def similarity(self, first: Term, second: Term) -> float:
         """The cosine of two words or vectors; 0 if either is zero."""
-        one, other = unit_rows(np.array([self._vector(first), self._vector(second)]))
-        return float(np.clip(one @ other, -1, 1))
+        return cosine(self._vector(first), self._vector(second))
 
     def most_similar(
         self,
@@ -130,11 +145,10 @@ class WordVectors(Persistent):
         if len(added) == len(terms) == 1:
             query = self._vector(terms[0])
         else:
-            parts = np.array([self._vector(term) for term in terms])
-            is_word = [isinstance(term, str) for term in terms]
-            parts[is_word] = unit_rows(parts[is_word])
-            query = np.repeat([1, -1], [len(added), len(subtracted)]) / len(terms) @ parts
-        return self._nearest(query[None], [terms], k, within, n_jobs)[0]
+            parts = np.array([self._vector(term, as_unit=True) for term in terms])
+            shares = [1 / len(terms)] * len(added) + [-1 / len(terms)] * len(subtracted)
+            query = np.array(shares, np.float32) @ parts
+        return self._nearest(query[None], [_words_among(terms)], k, within, n_jobs)[0]
 
     def most_similar_batch(
         self,
@@ -148,8 +162,8 @@ class WordVectors(Persistent):
         if isinstance(queries, str):
             raise TypeError("queries must be a list of words or vectors, not one string")
         terms = list(queries)
-        rows = np.array([self._vector(term) for term in terms]).reshape(-1, self.dim)
-        return self._nearest(rows, [[term] for term in terms], k, within, n_jobs)
+        rows = np.array([self._vector(term) for term in terms], np.float32).reshape(-1, self.dim)
+        return self._nearest(rows, [_words_among([term]) for term in terms], k, within, n_jobs)
 
     def analogy(
         self,
@@ -167,10 +181,9 @@ class WordVectors(Persistent):
             return self.most_similar([b, c], k, negative=[a], within=within, n_jobs=n_jobs)
         k = check_amount("k", k)
         question = np.array([[self.index(word) for word in (a, b, c)]])
-        rows, scores = analogy_rows(
-            self.matrix, question, True, k + 3, resolve_n_jobs(n_jobs), self._subset(within)
-        )
-        return self._rankings(rows, scores, [{a, b, c}], k)[0]
+        n_threads, subset = resolve_n_jobs(n_jobs), self._subset(within)
+        found = self._search.analogies(question, True, k + 3, n_threads, subset)
+        return self._rankings(found, [{a, b, c}], k)[0]
 
     def odd_one_out(self, words: Iterable[str]) -> str:
         """Of three or more words, the one furthest from their mean direction."""
@@ -178,7 +191,7 @@ class WordVectors(Persistent):
         if len(listed) < 3:
             raise ValueError(f"words must hold at least three words, not {listed}")
         units = unit_rows(self[listed])
-        return listed[np.argmin(units @ units.mean(axis=0))]
+        return listed[(units @ units.sum(axis=0)).argmin()]
 
     align = alignment.align
     most_changed = alignment.most_changed
@@ -226,7 +239,7 @@ class WordVectors(Persistent):
 
     @classmethod
     def from_gensim(cls, keyed_vectors: Any) -> Self:
-        """From gensim's `KeyedVectors`, or a model that has them as `wv`. The matrix is shared."""
+        """From gensim's `KeyedVectors`, or a model that has them as `wv`. The matrix is copied."""
         source = getattr(keyed_vectors, "wv", keyed_vectors)
         if not hasattr(source, "index_to_key"):
             raise TypeError(f"keyed_vectors must be gensim 4's KeyedVectors, not {type(source)}")
@@ -235,34 +248,38 @@ class WordVectors(Persistent):
     def to_gensim(self) -> Any:
         """A copy as gensim's `KeyedVectors`, with the counts."""
         keyed = import_optional("gensim.models", "to_gensim", "gensim").KeyedVectors(self.dim)
-        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._rows)
+        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._number_words())
         keyed.vectors = np.array(self.matrix)
         if self.counts is not None:
             keyed.expandos["count"] = np.array(self.counts)
         return keyed
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        """Built on first use, so that a saved file opens at once."""
-        rows = dict(zip(self.words, range(len(self.words)), strict=True))
-        if len(rows) < len(self.words):
-            repeated = next(word for row, word in enumerate(self.words) if rows[word] != row)
-            raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
-        return rows
+    def _number_words(self) -> dict[str, int]:
+        if self._rows is None:
+            rows = dict(zip(self.words, range(len(self.words)), strict=True))
+            if len(rows) < len(self.words):
+                repeated = next(word for row, word in enumerate(self.words) if rows[word] != row)
+                raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
+            self._rows = rows
+        return self._rows
 
     def _find(self, word: str) -> int | None:
-        """The first few lookups in a saved file scan the words, which is quicker than `_rows`."""
-        if self._scans_left <= 0:
+        """A saved file opens without `_rows`. Its first few lookups scan, which is quicker."""
+        if self._rows is not None:
             return self._rows.get(word)
-        self._scans_left -= 1
+        self._n_scans += 1
+        if self._n_scans > 10:
+            return self._number_words().get(word)
         try:
             return self.words.index(word)
         except ValueError:
             return None
 
-    def _vector(self, term: Term) -> np.ndarray:
+    def _vector(self, term: Term, as_unit: bool = False) -> np.ndarray:
+        """`as_unit` applies to a word only."""
         if isinstance(term, str):
-            return self.matrix[self.index(term)]
+            vector = self._search.matrix[self.index(term)]
+            return unit_rows(vector) if as_unit else vector
         vector = as_floats(term, "a query that is not a word")
         if vector.shape != (self.dim,):
             raise ValueError(f"a query vector must have shape ({self.dim},), not {vector.shape}")
@@ -277,34 +294,36 @@ class WordVectors(Persistent):
         return np.unique(rows[rows >= 0])
 
     def _nearest(
-        self, queries: np.ndarray, terms: list[list[Term]], k: int, within: Within, n_jobs: Any
+        self, queries: np.ndarray, own: list[set[str]], k: int, within: Within, n_jobs: Any
     ) -> list[Ranking]:
         k = check_amount("k", k)
-        own = [{term for term in query if isinstance(term, str)} for query in terms]
         wanted = k + max(map(len, own), default=0)
         subset = self._subset(within)
-        found = nearest_rows(self.matrix, queries, wanted, resolve_n_jobs(n_jobs), subset)
-        return self._rankings(*found, own, k)
+        found = self._search.nearest(queries, wanted, resolve_n_jobs(n_jobs), subset)
+        return self._rankings(found, own, k)
 
-    def _rankings(
-        self, rows: np.ndarray, scores: np.ndarray, own: list[set[str]], k: int
-    ) -> list[Ranking]:
-        words = self.words
-        return [
-            [
-                (words[row], score)
-                for row, score in zip(*best, strict=True)
-                if words[row] not in given
-            ][:k]
-            for *best, given in zip(rows.tolist(), scores.tolist(), own, strict=True)
-        ]
+    def _rankings(self, found: Found, own: list[set[str]], k: int) -> list[Ranking]:
+        rankings = []
+        for rows, scores, given in zip(found[0].tolist(), found[1].tolist(), own, strict=True):
+            pairs = zip(map(self.words.__getitem__, rows), scores, strict=True)
+            rankings.append([pair for pair in pairs if pair[0] not in given][:k])
+        return rankings
 
-    def _check_shape(self) -> None:
-        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words) or self.dim == 0:
+    def _keep(self, matrix: np.ndarray) -> None:
+        """Takes a float32 matrix that nothing else will write to."""
+        if matrix.ndim != 2 or len(matrix) != len(self.words) or matrix.shape[1] == 0:
             raise ValueError(
                 f"matrix must have a row for each of the {len(self.words):,} words and at least "
-                f"one column, but its shape is {self.matrix.shape}"
+                f"one column, but its shape is {matrix.shape}"
             )
+        matrix.flags.writeable = False
+        self._matrix, self._search = matrix, RowSearch(matrix)
+
+    def __getstate__(self) -> dict[str, Any] | None:
+        return self._saved_values()
+
+    def __setstate__(self, values: dict[str, Any]) -> None:
+        self._restore(values)
 
     def __sklearn_clone__(self) -> Self:
         return self  # data, not a model to fit again
@@ -317,7 +336,10 @@ class WordVectors(Persistent):
         return cls([], np.empty((0, 1)))
 
     def _restore(self, values: dict[str, Any]) -> None:
-        super()._restore(values)
-        self._check_shape()
-        del self._rows
-        self._scans_left = 10
+        self.words, self.counts = values["words"], values["counts"]
+        self.preparation, self._rows = values["preparation"], None
+        self._keep(values["matrix"])
+
+
+def _words_among(terms: list[Term]) -> set[str]:
+    return {term for term in terms if isinstance(term, str)}

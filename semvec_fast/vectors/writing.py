@@ -11,6 +11,7 @@ from semvec_fast._core.arrays import all_finite
 from semvec_fast._core.files import PathLike, replace_file, write_bytes
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
+from semvec_fast._kernels.nearest import NOT_FINITE
 from semvec_fast._kernels.vector_printing import print_rows
 
 _VALUES_PER_TASK = 2**17
@@ -36,7 +37,7 @@ def write_vectors(
     def encode(start: int) -> bytes | memoryview:
         rows = matrix[start : start + size]
         if not all_finite(rows):
-            raise ValueError("the vectors hold NaN or infinity; they were changed or are damaged")
+            raise ValueError(NOT_FINITE)
         return packed(print_rows(_joined(words[start : start + size]), rows, binary).data)
 
     with (

@@ -100,9 +100,22 @@ def test_misuse_of_an_index_is_explained():
         index.search("plum")
 
 
-def test_a_matrix_replaced_by_a_shorter_one_is_refused():
+@pytest.mark.parametrize("weighting", ["mean", "tfidf"])
+def test_a_few_token_lists_give_what_their_corpus_does(weighting):
+    documents = [["a", "?", "b", "a"], [], ["?"], ["b"]]
     vectors = sv.WordVectors(["a", "b"], np.eye(2))
-    means = sv.DocumentVectors(vectors).fit(["a b"])
-    vectors.matrix = vectors.matrix[:1]
-    with pytest.raises(ValueError, match="a row for each"):
-        means.transform(["b"])
+    means = sv.DocumentVectors(vectors, weighting=weighting).fit(documents)
+    expected = means.transform(sv.Corpus.from_tokens(documents))
+    np.testing.assert_array_equal(means.transform(documents), expected)
+    with pytest.raises(TypeError, match="1"):
+        means.transform([["a"], [None]])
+
+
+def test_long_documents_are_averaged_in_pieces(monkeypatch):
+    rng = np.random.default_rng(0)
+    vectors = sv.WordVectors(["a", "b", "c"], rng.normal(size=(3, 5)))
+    texts = [rng.choice([*"abc?"], n).tolist() for n in (0, 50, 0, 7, 8, 21, 3)] + [["?"] * 30, []]
+    means = sv.DocumentVectors(vectors, weighting="tfidf", n_jobs=3).fit(texts)
+    whole = means.transform(texts)
+    monkeypatch.setattr("semvec_fast.vectors.documents._VALUES_PER_TASK", 30)
+    np.testing.assert_allclose(means.transform(texts), whole, atol=1e-6)

@@ -1,13 +1,15 @@
-import multiprocessing
 import threading
-import time
 
 import numpy as np
 import pytest
 
 from semvec_fast.reference import vectors as reference
-from semvec_fast.vectors import neighbours, standby
-from semvec_fast.vectors.neighbours import analogy_rows, nearest_rows
+from semvec_fast.vectors import neighbours
+from semvec_fast.vectors.neighbours import RowSearch
+
+
+def nearest_rows(matrix, *arguments):
+    return RowSearch(matrix).nearest(*arguments)
 
 
 def normal(*shape, seed=0):
@@ -28,7 +30,7 @@ def assert_best(found, scores, k, rtol=0):
 def small_tasks(monkeypatch):
     for name in ("_QUERIES_PER_TASK", "_QUESTIONS_PER_TASK"):
         monkeypatch.setattr(neighbours, name, 7)
-    monkeypatch.setattr(neighbours, "_LEAST_WORK", 100)
+    monkeypatch.setattr(neighbours, "_THREAD_WORK", 100)
     monkeypatch.setattr(neighbours, "_MOST_WORK", 5000)
 
 
@@ -50,7 +52,7 @@ def test_analogies_match_the_reference(multiply, n_questions, small_tasks):
     matrix = normal(150, 21)
     questions = np.random.default_rng(0).integers(20, size=(n_questions, 3))
     scores = reference.analogy_scores(matrix, questions, multiply)
-    assert_best(analogy_rows(matrix, questions, multiply, 5, 2), scores, 5, rtol=1e-4)
+    assert_best(RowSearch(matrix).analogies(questions, multiply, 5, 2), scores, 5, rtol=1e-4)
 
 
 @pytest.mark.simd
@@ -86,28 +88,52 @@ def test_tasks_subsets_and_ties(n_queries, n_threads, small_tasks):
 
 def test_results_that_cannot_fit_are_refused():
     with pytest.raises(MemoryError, match="lower k"):
-        nearest_rows(np.ones((10**6, 1), np.float32), np.ones((10**6, 1)), 10**6, 1)
+        nearest_rows(np.ones((10**6, 1), np.float32), np.ones((10**6, 1), "f"), 10**6, 1)
 
 
-def share_between_two_threads():
-    both = threading.Barrier(2, timeout=100)
-    assert sorted(standby.share(lambda _: both.wait(), range(2), 2)) == [0, 1]
+@pytest.fixture
+def always_sketched(monkeypatch, small_tasks):
+    for name in ("_SCANS_BEFORE_SKETCH", "_LEAST_SKETCHED", "_SKETCHED_PER_TASK"):
+        monkeypatch.setattr(neighbours, name, 0)
 
 
-def test_standby_threads_help_and_then_end(monkeypatch):
-    monkeypatch.setattr(standby, "_threads", [])
-    monkeypatch.setattr(standby, "_jobs", standby.SimpleQueue())
-    share_between_two_threads()
-    [thread] = standby._threads
-    thread.join(100)
-    assert not thread.is_alive()
+def awkward_rows(dim):
+    """Clusters finer than 8 bits, repeats, spikes, zeros, and sizes at float32's ends."""
+    clustered = np.tile(normal(3, dim), (30, 1)) + 1e-3 * normal(90, dim, seed=2)
+    spiked = normal(50, dim, seed=3) ** 9
+    matrix = np.vstack([normal(500, dim), clustered, clustered[:9], spiked, np.eye(dim)[:16]])
+    matrix *= np.resize([1, 1, 1e25, 1, 1e-30, 1, 1, 0, 1, 1, 1], (len(matrix), 1))
+    return np.random.default_rng(0).permutation(matrix).astype(np.float32)
 
 
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_standby_threads_work_in_a_forked_child():
-    standby.share(time.sleep, [0.01, 0.01], 2)
-    child = multiprocessing.get_context("fork").Process(target=share_between_two_threads)
-    child.start()
-    child.join(200)
-    assert child.exitcode == 0
+@pytest.mark.simd
+@pytest.mark.parametrize("dim", [16, 17, 18, 19, 100])
+@pytest.mark.parametrize(("k", "n_threads"), [(1, 1), (7, 3), (1000, 1)])
+def test_a_sketch_changes_no_bit_of_an_answer(dim, k, n_threads, always_sketched):
+    matrix = awkward_rows(dim)
+    search = RowSearch(matrix)
+    for row in range(0, len(matrix), 19):
+        within = np.arange(150) if row % 2 else None
+        found = search.nearest(matrix[[row]], k, n_threads, within)
+        scanned = search.nearest(matrix[[row, row]], k, 1, within)
+        np.testing.assert_array_equal(np.vstack(found), np.array(scanned)[:, 0])
+    assert search._sketch is not None
+
+
+@pytest.mark.simd
+def test_a_sketch_spares_most_rows(monkeypatch):
+    monkeypatch.setattr(neighbours, "_SCANS_BEFORE_SKETCH", 0)
+    matrix = normal(6400, 37)
+    search = RowSearch(matrix)
+    query = matrix[[0]]
+    expected = search.nearest(query, 1, 1)
+    matrix[64:] = np.nan  # reading any of these would be an error
+    np.testing.assert_array_equal(search.nearest(query, 1, 1), expected)
+    with pytest.raises(ValueError, match="NaN"):
+        RowSearch(matrix).nearest(query, 1, 1)
+
+
+def test_threads_end_with_a_query(small_tasks):
+    before = threading.enumerate()
+    nearest_rows(normal(999, 20), normal(1, 20), 3, 4)
+    assert set(threading.enumerate()) <= set(before)

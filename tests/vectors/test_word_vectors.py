@@ -8,7 +8,7 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.stats import ortho_group
 
 import semvec_fast as sv
-from semvec_fast.vectors import alignment, neighbours
+from semvec_fast.vectors import alignment, neighbours, spelling
 
 WORDS = ["king", "queen", "man", "woman", "Paris", *(f"w{n}" for n in range(295))]
 
@@ -26,6 +26,12 @@ def peer(vectors):
     return keyed
 
 
+@pytest.fixture
+def sketched(monkeypatch):
+    monkeypatch.setattr(neighbours, "_SCANS_BEFORE_SKETCH", 0)
+    monkeypatch.setattr(neighbours, "_LEAST_SKETCHED", 0)
+
+
 def assert_same(ours, theirs):
     assert [word for word, _ in ours] == [word for word, _ in theirs]
     assert dict(ours) == pytest.approx(dict(theirs), abs=1e-5)
@@ -40,13 +46,25 @@ def test_lookup(vectors):
     assert vectors["king"].any()
 
 
-def test_a_float32_matrix_is_shared_and_changes_to_it_are_seen():
+@pytest.mark.parametrize("through", [np.asarray, memoryview, lambda m: np.broadcast_to(m, m.shape)])
+def test_later_changes_to_the_callers_matrix_are_not_seen(through):
     matrix = np.eye(3, dtype=np.float32)
-    vectors = sv.WordVectors(np.array(["a", "b", "c"]), matrix)
-    assert vectors.matrix is matrix
-    assert vectors.most_similar("a") == [("b", 0), ("c", 0)]
+    vectors = sv.WordVectors(np.array(["a", "b", "c"]), through(matrix))
     matrix[2] = [3, 4, 0]
-    assert_same(vectors.most_similar("a", 1), [("c", 0.6)])
+    assert vectors.most_similar("a") == [("b", 0), ("c", 0)]
+    assert np.shares_memory(sv.WordVectors(vectors, vectors.matrix).matrix, vectors.matrix)
+
+
+def test_the_matrix_is_replaced_and_never_edited(vectors, sketched, tmp_path):
+    vectors.save(tmp_path / "saved")
+    for copy in (pickle.loads(pickle.dumps(vectors, 4)), sv.load(tmp_path / "saved"), vectors):
+        copy.most_similar("king")
+        with pytest.raises(ValueError, match="read-only"):
+            copy.matrix[299] = copy["king"]
+        copy.matrix = copy[[*WORDS[:299], "king"]]
+        assert_same(copy.most_similar("king", 1), [("w294", 1)])
+    with pytest.raises(ValueError, match="a row for each"):
+        vectors.matrix = np.eye(2)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +132,7 @@ def test_a_zero_vector_has_cosine_zero():
     [
         (lambda v: v["quen"], "did you mean 'queen'"),
         (lambda v: v.most_similar("paris"), "did you mean 'Paris'"),
-        (lambda v: v["x" * 10**6], 'not among the 300 words"$'),
+        (lambda v: v["x" * 10**6], "not among the 300 words$"),
         (lambda v: v[0], "collection of words"),
         (lambda v: v.most_similar(), "both empty"),
         (lambda v: v.most_similar("king", -1), "k must be at least 0"),
@@ -133,6 +151,14 @@ def test_bad_queries_are_explained(vectors, ask, message):
         ask(vectors)
 
 
+def test_catching_an_unknown_word_searches_no_spellings(vectors, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyError) as caught:
+        patch.delattr(spelling, "get_close_matches")
+        vectors["quen"]
+    assert "'queen'" in caught.value.args[0]
+    assert pickle.loads(pickle.dumps(caught.value)).args == caught.value.args
+
+
 def test_an_unknown_word_is_pointed_to_its_stem():
     preparation = sv.Corpus.from_texts(["x"], sv.Tokenizer(stemmer="english")).preparation
     with pytest.raises(KeyError, match="did you mean 'run'"):
@@ -141,7 +167,8 @@ def test_an_unknown_word_is_pointed_to_its_stem():
 
 def test_several_threads_can_query_at_once(vectors, monkeypatch):
     expected = [vectors.most_similar(word) for word in WORDS]
-    monkeypatch.setattr(neighbours, "_LEAST_WORK", 100)
+    monkeypatch.setattr(neighbours, "_THREAD_WORK", 100)
+    monkeypatch.setattr(neighbours, "_LEAST_SKETCHED", 0)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda word: vectors.most_similar(word, n_jobs=3), WORDS)) == expected
 
