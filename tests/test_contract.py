@@ -191,7 +191,9 @@ def test_a_callback_can_stop_or_raise(case):
 
 @cases(has_option("progress"))
 def test_progress_shows_a_bar_on_request(case, capsys):
-    fit(case, progress=True)
+    model = fit(case, progress=True)
+    if transforms(case):
+        model.transform(case.data())
     assert capsys.readouterr().err
 
 
