@@ -12,7 +12,7 @@ _HOMES = {
     "Phrases": "text.phrases",
     "CountVectorizer": "counts.count_vectorizer",
     "TfidfVectorizer": "counts.tfidf",
-    "TfidfTransformer": "counts.tfidf",
+    "TfidfTransformer": "counts.tfidf_transformer",
     "HashingVectorizer": "counts.hashing",
     "FeatureHasher": "counts.hashing",
     "murmurhash3_32": "counts.hashing",

@@ -9,8 +9,8 @@ from semvec_fast.counts.discriminant import CentroidDiscriminant as CentroidDisc
 from semvec_fast.counts.hashing import FeatureHasher as FeatureHasher
 from semvec_fast.counts.hashing import HashingVectorizer as HashingVectorizer
 from semvec_fast.counts.hashing import murmurhash3_32 as murmurhash3_32
-from semvec_fast.counts.tfidf import TfidfTransformer as TfidfTransformer
 from semvec_fast.counts.tfidf import TfidfVectorizer as TfidfVectorizer
+from semvec_fast.counts.tfidf_transformer import TfidfTransformer as TfidfTransformer
 from semvec_fast.embeddings.glove import GloVe as GloVe
 from semvec_fast.embeddings.ppmi_svd import PpmiSvd as PpmiSvd
 from semvec_fast.embeddings.word2vec import Word2Vec as Word2Vec

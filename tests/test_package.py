@@ -27,7 +27,7 @@ LAYERS = [
     {"__main__"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-KERNELS_THAT_USE_CORE = {"cooccurrence.pyx", "murmur.pyx", "nearest.pyx", "ngrams.pyx"}
+KERNELS_THAT_USE_CORE = {"cooccurrence.pyx", "nearest.pyx"}
 CYTHON_IMPORT = re.compile(r"^[ \t]*((?:from \S+ )?c?import (?:\([^)]*\)|.*))", re.MULTILINE)
 
 

@@ -38,7 +38,7 @@ def test_murmur(benchmark, zipf_tokens, compiled):
 @both
 def test_skip_grams(benchmark, zipf_tokens, compiled):
     if compiled:
-        benchmark(lambda: ngrams.word_ngrams(from_token_lists(zipf_tokens), 1, 3, 1))
+        benchmark(lambda: ngrams.word_ngrams(from_token_lists(zipf_tokens), 1, 3, 1, int))
     else:
         benchmark(lambda: [plain.word_ngrams(tokens, 1, 3, 1) for tokens in zipf_tokens])
 
@@ -47,12 +47,12 @@ def test_skip_grams(benchmark, zipf_tokens, compiled):
 def test_char_ngrams(benchmark, zipf_tokens, compiled):
     texts = list(map(" ".join, zipf_tokens))
     if compiled:
-        benchmark(lambda: ngrams.char_ngrams(from_strings(texts), 3, 5, True))
+        benchmark(lambda: ngrams.char_ngrams(from_strings(texts), 3, 5, True, int))
     else:
         benchmark(lambda: [plain.char_ngrams(text, 3, 5, True) for text in texts])
 
 
 @both
 def test_term_statistics(benchmark, zipf_tokens, compiled):
-    count = sv.CountVectorizer(analyzer=list, n_jobs=1).count_terms
+    count = sv.CountVectorizer(analyzer=list, n_jobs=1).count_shard
     benchmark(count if compiled else plain.term_statistics, zipf_tokens)

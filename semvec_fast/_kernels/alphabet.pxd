@@ -70,6 +70,19 @@ cdef inline uint64_t common_letters(const uint8_t* p, uint64_t leads) noexcept n
     return bytes_between(p, 0xEB, 0xEC)  # Hangul
 
 
+cdef inline uint64_t common_signs(const uint8_t* p, uint64_t letters) noexcept nogil:
+    """The leads of Devanagari's vowel signs, and of its viramas right after one of the letters.
+
+    They need no look-up either: all are marks, and NFC leaves them in place.
+    """
+    if not letters or p[lowest_bit(letters)] != 0xE0:
+        return 0
+    return bytes_between(p, 0xE0, 0xE0) & (
+        _pairs(p + 1, 0xA4, 0x81, 0x83) | _pairs(p + 1, 0xA4, 0xBE, 0xBF)
+        | _pairs(p + 1, 0xA5, 0x80, 0x8C) | _pairs(p + 1, 0xA5, 0x8D, 0x8D) & letters << 3
+    )
+
+
 cdef inline uint64_t _pairs(
     const uint8_t* p, uint8_t first, uint8_t low, uint8_t high
 ) noexcept nogil:

@@ -52,13 +52,14 @@ cdef int _change_in_place(Alphabet alphabet, Spans documents, Spans hard) except
     cdef uint8_t* text = documents.text
     cdef uint8_t* p
     cdef int64_t block, at, i
-    cdef uint64_t leads, entry
+    cdef uint64_t leads, letters, entry
     documents.pad()
     for block in range(0, documents.n_bytes, 64):
         p = text + block
         leads = bytes_between(p, 0xC0, 0xFF)
         if not alphabet.strips_accents:
-            leads ^= common_letters(p, leads)
+            letters = common_letters(p, leads)
+            leads ^= letters | common_signs(p, letters)
         if alphabet.lowercase:
             for i in range(64):  # compilers vectorise this
                 p[i] |= 32 if <uint8_t>(p[i] - 65) < 26 else 0

@@ -8,6 +8,10 @@ from libc.string cimport memcpy
 from semvec_fast._kernels.spans cimport grow
 
 
+cdef extern from "simd.h" nogil:
+    void yield_thread()
+
+
 cdef extern from * nogil:
     """
     #ifdef __linux__
@@ -23,10 +27,10 @@ cdef extern from * nogil:
 
 
 cdef class Buffer:
-    """Written like a file, without the GIL, and then read through the buffer protocol."""
+    """Threads write its parts, without the GIL. It is then read through the buffer protocol."""
 
     cdef uint8_t* data
-    cdef int64_t size, room
+    cdef int64_t size, room, n_writers
     cdef bint is_exported
 
     def __cinit__(self):
@@ -39,15 +43,26 @@ cdef class Buffer:
         self.is_exported = True
         PyBuffer_FillInfo(view, self, self.data, self.size, 0, flags)
 
-    def write(self, const uint8_t[::1] data):
+    def extend(self, int64_t n_bytes):
+        """No write is under way while the memory moves, and none can start: the GIL is held."""
         if self.is_exported:
             raise BufferError("an array already uses this memory")
-        cdef int64_t needed = self.size + data.shape[0]
+        if self.size + n_bytes > self.room:
+            while self.n_writers:
+                with nogil:
+                    yield_thread()
+            grow(&self.data, &self.room, self.size + n_bytes, 1)
+            if self.room >= 1 << 22:
+                ask_for_huge_pages(self.data, self.room)
+        self.size += n_bytes
+
+    def write_at(self, int64_t position, const uint8_t[::1] data):
+        if not 0 <= position <= self.size - data.shape[0]:
+            raise IndexError("the write lies outside the buffer")
+        if data.shape[0] == 0:
+            return
+        cdef uint8_t* target = self.data + position
+        self.n_writers += 1
         with nogil:
-            if needed > self.room:
-                grow(&self.data, &self.room, needed, 1)
-                if self.room >= 1 << 22:
-                    ask_for_huge_pages(self.data, self.room)
-            if needed > self.size:
-                memcpy(self.data + self.size, &data[0], data.shape[0])
-        self.size = needed
+            memcpy(target, &data[0], data.shape[0])
+        self.n_writers -= 1

@@ -1,24 +1,29 @@
 """Collects the names and values of `FeatureHasher`'s samples, so that threads can hash them."""
 
-import numpy as np
+from numpy import empty
 
 cimport cython
 from cpython.dict cimport PyDict_Next
+from cpython.list cimport PyList_GET_ITEM
 from cpython.long cimport PyLong_AsDouble
 from cpython.object cimport PyObject
-from libc.math cimport isfinite
-from libc.stdint cimport int64_t, uint8_t
+from libc.math cimport NAN, isfinite
+from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from semvec_fast._kernels.simd cimport prefetch
-from semvec_fast._kernels.spans cimport Spans, grow
+from semvec_fast._kernels.spans cimport Spans, add_token, address, grow, prefetch_string
+
+cdef enum:
+    GROUP = 64  # names that are prefetched together
 
 
-cdef extern from "Python.h":
-    void* PyUnicode_DATA(object string)
-    bint PyUnicode_IS_ASCII(object string)
-    PyObject* PyList_GET_ITEM(object items, Py_ssize_t index)
+cdef inline bint _is_plain(value, double* amount) except -1:
+    if type(value) is int:
+        amount[0] = PyLong_AsDouble(value)
+    else:
+        amount[0] = value if type(value) is float else NAN
+    return isfinite(amount[0]) != 0
 
 
 @cython.final
@@ -30,13 +35,16 @@ cdef class Samples:
 
     cdef readonly Spans names
     cdef double* amounts
-    cdef int64_t room, text_room
+    cdef int64_t room
     cdef bint has_values
 
     def __init__(self, samples, str input_type, int64_t first, int64_t size):
         self.names = Spans()
         self.has_values = input_type != "string"
-        self.make_room(size + size // 8, 12 * size)
+        cdef int64_t expected = size + size // 8 if first else 0  # a first batch may be tiny
+        self.names.reserve_text(16 * expected)
+        self.names.reserve_spans(expected)
+        grow(&self.amounts, &self.room, expected, sizeof(double))
         cdef bint strings = input_type == "string", dicts = input_type == "dict"
         for sample in samples:
             try:
@@ -68,58 +76,51 @@ cdef class Samples:
         """One for each name, or None if the samples are lists of names."""
         if not self.has_values or self.names.n_spans == 0:
             return None
-        result = np.empty(self.names.n_spans)
-        cdef double[::1] view = result
-        memcpy(&view[0], self.amounts, view.shape[0] * sizeof(double))
+        result = empty(self.names.n_spans)
+        memcpy(address(result), self.amounts, self.names.n_spans * sizeof(double))
         return result
 
     cdef add_names(self, sample):
         cdef Py_ssize_t i
         if type(sample) is list:
             for i in range(min(len(<list>sample), 256)):
-                prefetch(PyList_GET_ITEM(sample, i))
-                prefetch(<char*>PyList_GET_ITEM(sample, i) + 48)
+                prefetch_string(PyList_GET_ITEM(sample, i))
         for name in sample:
             self.append(name, 1)
 
     cdef add_dict(self, dict sample):
-        cdef Py_ssize_t place = 0
-        cdef PyObject* key
+        """Plain numbers run no code that could change the dict, so their names are borrowed."""
+        cdef PyObject* keys[GROUP]
+        cdef double amounts[GROUP]
         cdef PyObject* item
-        while place < 256 and PyDict_Next(sample, &place, &key, &item):
-            prefetch(key)
-            prefetch(<char*>key + 48)
-        for name, value in sample.items():
+        cdef Py_ssize_t i, n = GROUP, place = 0, before = 0
+        while n == GROUP:
+            n = 0
+            while n < GROUP and PyDict_Next(sample, &place, &keys[n], &item):
+                if not _is_plain(<object>item, &amounts[n]):
+                    break
+                prefetch_string(keys[n])
+                n, before = n + 1, place
+            for i in range(n):
+                if amounts[i]:
+                    self.append(<object>keys[i], amounts[i])
+        while PyDict_Next(sample, &before, &keys[0], &item):
+            name, value = <object>keys[0], <object>item
             self.add(name, value)
 
     cdef inline int add(self, name, value) except -1:
         if isinstance(value, str):
             return self.append(f"{name!s}={value!s}", 1)
-        cdef double amount = PyLong_AsDouble(value) if type(value) is int else <double>value
+        cdef double amount = value
         if not isfinite(amount):
             raise ValueError(f"feature {name!r} is {value}; leave missing values out")
         return self.append(name, amount) if amount else 0
 
     cdef inline int append(self, name, double amount) except -1:
-        if isinstance(name, str):
-            if PyUnicode_IS_ASCII(name):
-                return self.store(<uint8_t*>PyUnicode_DATA(name), len(<str>name), amount)
-            name = (<str>name).encode("utf-8", "surrogatepass")
-        elif not isinstance(name, bytes):
-            raise TypeError(f"feature names must be strings, not {name!r:.60}")
-        return self.store(<bytes>name, len(<bytes>name), amount)
-
-    cdef inline int store(self, const uint8_t* name, int64_t length, double amount) except -1:
-        cdef int64_t n = self.names.n_spans, start = self.names.n_bytes
-        if n == self.room or start + length > self.text_room:
-            self.make_room(2 * n + 1, 2 * start + length)
-        memcpy(self.names.text + start, name, length)
-        self.names.starts[n], self.names.ends[n], self.amounts[n] = start, start + length, amount
-        self.names.n_spans, self.names.n_bytes = n + 1, start + length
+        if not add_token(self.names, <PyObject*>name):
+            if not isinstance(name, bytes):
+                raise TypeError(f"feature names must be strings, not {name!r:.60}")
+            self.names.append(<bytes>name, len(<bytes>name))
+        grow(&self.amounts, &self.room, self.names.n_spans, sizeof(double))
+        self.amounts[self.names.n_spans - 1] = amount
         return 0
-
-    cdef int make_room(self, int64_t n_features, int64_t n_bytes) except -1:
-        grow(&self.amounts, &self.room, n_features, sizeof(double))
-        self.text_room = max(self.text_room, n_bytes)
-        self.names.reserve_spans(self.room)
-        return self.names.reserve_text(self.text_room)

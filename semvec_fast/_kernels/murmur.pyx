@@ -11,9 +11,7 @@ from semvec_fast._kernels.integers cimport (
     little_endian32, viless, viplus, virotate_left, vishift_right, vitimes,
 )
 from semvec_fast._kernels.simd cimport LANES, vi, viload, visplat, vistore
-from semvec_fast._kernels.spans cimport Spans
-
-from semvec_fast._core.checks import check_int
+from semvec_fast._kernels.spans cimport Spans, address
 
 
 cdef inline vi _scramble(vi block) noexcept nogil:
@@ -69,7 +67,7 @@ def hash_spans(Spans spans not None, uint32_t seed):
     cdef int64_t ends[LANES]
     cdef int64_t i, lane, n = spans.n_spans
     result = np.empty(n + LANES, np.int32)
-    cdef int32_t[::1] hashes = result
+    cdef int32_t* hashes = <int32_t*>address(result)
     if spans.n_bytes > INT32_MAX and any(
         [spans.ends[i] - spans.starts[i] > INT32_MAX for i in range(n)]
     ):
@@ -92,14 +90,18 @@ def murmurhash3_32(key, seed=0, positive=False):
 
     An int32 array gives an array. The hash is signed unless `positive`.
     """
-    if type(seed) is not int or not 0 <= seed <= 0xFFFFFFFF:
-        seed = check_int("seed", seed, 0, 0xFFFFFFFF)
+    if not isinstance(seed, (int, np.integer)):
+        raise TypeError(f"seed must be a whole number, not {seed!r:.60}")
+    if not 0 <= seed <= 0xFFFFFFFF:
+        raise ValueError(f"seed must be from 0 to 2**32 - 1, not {seed}")
     if isinstance(key, str):
         key = PyUnicode_AsEncodedString(key, "utf-8", "surrogatepass")
     elif isinstance(key, bytes):
         key = bytes(key)
     elif isinstance(key, (int, np.integer)):
-        key = check_int("key", int(key), -INT32_MAX - 1).to_bytes(4, "little", signed=True)
+        if not -INT32_MAX - 1 <= key <= INT32_MAX:
+            raise ValueError(f"key must be from -2**31 to 2**31 - 1, not {key}; hash its bytes")
+        key = int(key).to_bytes(4, "little", signed=True)
     elif isinstance(key, np.ndarray) and key.dtype == np.int32:
         hashes = _hash_integers(key.ravel(), seed).reshape(key.shape)
         return hashes.view(np.uint32) if positive else hashes
@@ -141,7 +143,8 @@ def choose_columns(const int32_t[::1] hashes, int32_t n_columns, bint like_spark
     """Each hash's column and sign. The column is |h| mod n, or h mod n as in Spark."""
     cdef int64_t i, n = hashes.shape[0]
     result = np.empty(n, np.int32), np.empty(n, np.int32)
-    cdef int32_t[::1] columns = result[0], signs = result[1]
+    cdef int32_t* columns = <int32_t*>address(result[0])
+    cdef int32_t* signs = <int32_t*>address(result[1])
     cdef uint32_t size, divisor = n_columns
     cdef bint is_power_of_two = divisor & (divisor - 1) == 0
     with nogil:

@@ -1,6 +1,8 @@
 """Turns tokens or whole documents into n-grams, in place and in scikit-learn's order.
 
 Text is laid out so that an n-gram is one span of it. Only skip-grams are spelled out.
+A piece of a long document ends in `n_following` units of the next piece, where no n-gram starts.
+`check_size` is told the bytes that the n-grams would take, if they are many, and may refuse.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -9,8 +11,6 @@ from libc.string cimport memcpy
 from semvec_fast._kernels.alphabet cimport width
 from semvec_fast._kernels.simd cimport prefetch
 from semvec_fast._kernels.spans cimport Spans
-
-from semvec_fast._core.checks import check_memory
 
 
 cdef extern from "Python.h" nogil:
@@ -34,13 +34,16 @@ def look_up(Spans words not None, const int32_t[::1] ids, const int64_t[::1] off
     return tokens
 
 
-def word_ngrams(Spans tokens not None, int64_t low, int64_t high, int64_t max_skip):
+def word_ngrams(
+    Spans tokens not None, int64_t low, int64_t high, int64_t max_skip, check_size,
+    int64_t n_following=0,
+):
     """Runs of `low` to `high` tokens, from which up to `max_skip` inner tokens may be missing."""
     cdef Spans grams = Spans(), scratch = Spans()
     cdef int64_t document, first, length, n
     with nogil:
         _join_with_spaces(tokens, tokens.text, scratch)
-        _reserve(grams, tokens, low, high, max_skip)
+        _reserve(grams, tokens, low, high, max_skip, check_size)
         if max_skip:
             grams.write(tokens.text, tokens.n_bytes)
             scratch.reserve_spans(min(high, tokens.n_spans))
@@ -48,9 +51,11 @@ def word_ngrams(Spans tokens not None, int64_t low, int64_t high, int64_t max_sk
             first = tokens.offsets[document]
             length = tokens.offsets[document + 1] - first
             for n in range(low, min(high, length) + 1):
-                _add_runs(grams, tokens, first, length, n)
+                _add_runs(grams, tokens, first, length - max(n - 1, n_following), n)
                 if max_skip and n > 1:
-                    _add_skip_grams(grams, tokens, first, length, n, max_skip, scratch.starts)
+                    _add_skip_grams(
+                        grams, tokens, first, length, n_following, n, max_skip, scratch.starts
+                    )
             grams.end_document()
         if max_skip:
             tokens.take_text(grams)
@@ -58,7 +63,10 @@ def word_ngrams(Spans tokens not None, int64_t low, int64_t high, int64_t max_sk
     return tokens
 
 
-def char_ngrams(Spans documents not None, int64_t low, int64_t high, bint within_words):
+def char_ngrams(
+    Spans documents not None, int64_t low, int64_t high, bint within_words, check_size,
+    int64_t n_following=0,
+):
     """Runs of `low` to `high` characters. Within words, a word too short for any is kept whole."""
     cdef Spans grams = Spans(), letters = Spans()
     cdef int64_t document, first, length, n, group = 0
@@ -71,13 +79,13 @@ def char_ngrams(Spans documents not None, int64_t low, int64_t high, bint within
                 documents.text + documents.ends[document], within_words,
             )
             documents.offsets[document + 1] = letters.n_documents
-        _reserve(grams, letters, low, high, 0)
+        _reserve(grams, letters, low, high, 0, check_size)
         for document in range(documents.n_documents):
             for group in range(documents.offsets[document], documents.offsets[document + 1]):
                 first = letters.offsets[group]
                 length = letters.offsets[group + 1] - first
                 for n in range(min(low, length) if within_words else low, min(high, length) + 1):
-                    _add_runs(grams, letters, first, length, n)
+                    _add_runs(grams, letters, first, length - max(n - 1, n_following), n)
             grams.end_document()
         documents.take_text(letters)
         documents.take_spans(grams)
@@ -85,7 +93,7 @@ def char_ngrams(Spans documents not None, int64_t low, int64_t high, bint within
 
 
 cdef int _reserve(
-    Spans grams, Spans units, int64_t low, int64_t high, int64_t max_skip
+    Spans grams, Spans units, int64_t low, int64_t high, int64_t max_skip, check_size
 ) except -1 nogil:
     """A run of n + s units leaves C(n - 2 + s, s) ways to skip s of the inner ones."""
     cdef double ways, n_bytes, n_grams = 0, n_spelled = 0
@@ -105,17 +113,14 @@ cdef int _reserve(
     n_bytes = 64 * n_grams + n_spelled * units.n_bytes / (units.n_spans + 1)
     if n_bytes > 1e9:
         with gil:
-            check_memory(
-                min(n_bytes, 1e18), "the n-grams of a batch of documents",
-                "narrow ngram_range, lower max_skip or split the longest documents",
-            )
+            check_size(min(n_bytes, 1e18))
     return grams.reserve_spans(<int64_t>n_grams + 8)
 
 
 cdef inline void _add_runs(
-    Spans grams, Spans units, int64_t first, int64_t length, int64_t n
+    Spans grams, Spans units, int64_t first, int64_t count, int64_t n
 ) noexcept nogil:
-    cdef int64_t i, count = length - n + 1
+    cdef int64_t i
     cdef int64_t* starts = grams.starts + grams.n_spans
     cdef int64_t* ends = grams.ends + grams.n_spans
     cdef const int64_t* firsts = units.starts + first
@@ -126,12 +131,12 @@ cdef inline void _add_runs(
 
 
 cdef int _add_skip_grams(
-    Spans grams, Spans tokens, int64_t first, int64_t length, int64_t n, int64_t max_skip,
-    int64_t* chosen,
+    Spans grams, Spans tokens, int64_t first, int64_t length, int64_t n_following, int64_t n,
+    int64_t max_skip, int64_t* chosen,
 ) except -1 nogil:
     """For each first token, steps through the choices of the others like an odometer."""
     cdef int64_t i, j, start, last
-    for i in range(first, first + length - n):
+    for i in range(first, first + length - max(n, n_following)):
         last = min(i + n - 1 + max_skip, first + length - 1)
         for j in range(n):
             chosen[j] = i + j

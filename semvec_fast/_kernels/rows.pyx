@@ -1,14 +1,16 @@
 """Builds sparse rows from lists of columns, and weights them."""
 
-import numpy as np
+from numpy import empty, float64, int32, int64
 
 from cython cimport floating
 from libc.math cimport fabs, isfinite, log, sqrt
-from libc.stdint cimport INT32_MAX, INT32_MIN, UINT32_MAX, int32_t, int64_t, uint32_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, UINT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free, malloc
+from libc.string cimport memset
 
 from semvec_fast._kernels.simd cimport LANES, count_bits, prefetch, visplat, vistore
 from semvec_fast._kernels.sorting cimport Item, sort_items, sort_keys
+from semvec_fast._kernels.spans cimport address
 
 ctypedef fused amount:
     int32_t
@@ -26,8 +28,8 @@ def tally(offsets, columns, amounts=None, renumbering=None):
     are the start of larger arrays.
     """
     if amounts is not None and amounts.itemsize == 8:
-        return _tally[double](offsets, columns, amounts, renumbering, np.float64)
-    return _tally[int32_t](offsets, columns, amounts, renumbering, np.int32)
+        return _tally[double](offsets, columns, amounts, renumbering, float64)
+    return _tally[int32_t](offsets, columns, amounts, renumbering, int32)
 
 
 cdef tuple _tally(
@@ -36,11 +38,11 @@ cdef tuple _tally(
 ):
     cdef int64_t n_rows = offsets.shape[0] - 1, row, n, i, longest = 0, filled = 0
     cdef int64_t first = offsets[0], size = offsets[n_rows] - first
-    new_offsets = np.empty(n_rows + 1, np.int64)
-    new_columns, sums = np.empty(2 * size + LANES + 1, np.int32), np.empty(size + 1, dtype)
-    cdef int64_t[::1] ends = new_offsets
-    cdef int32_t[::1] keys = new_columns
-    cdef amount[::1] values = sums
+    new_offsets = empty(n_rows + 1, int64)
+    new_columns, sums = empty(2 * size + LANES + 1, int32), empty(size + 1, dtype)
+    cdef int64_t* ends = <int64_t*>address(new_offsets)
+    cdef int32_t* keys = <int32_t*>address(new_columns)
+    cdef amount* values = <amount*>address(sums)
     cdef const int32_t* source = &columns[first] if size else NULL
     cdef const amount* added = &amounts[first] if size and amounts is not None else NULL
     cdef bint renumbered = renumbering is not None
@@ -84,7 +86,7 @@ cdef inline int64_t _merge(
         key = <uint32_t>columns[i] << shift | <uint32_t>i & places | <uint32_t>(columns[i] >> 31)
         keys[i], highest = key ^ <uint32_t>INT32_MIN, max(highest, columns[i])
         n += columns[i] >= 0
-    if <int64_t>highest << shift >= UINT32_MAX - places:
+    if <int64_t>highest << shift >= UINT32_MAX - places or highest < length:
         return _merge_long(columns, amounts, length, keys, sums, items)
     vistore(keys + length, visplat(INT32_MAX))
     sort_keys(keys, (length + LANES - 1) & -LANES)
@@ -103,8 +105,13 @@ cdef inline int64_t _merge_long(
     Item* items,
 ) noexcept nogil:
     cdef int64_t i, n = 0, filled = -1
+    cdef int32_t highest = 0
     cdef amount total = 0
     cdef bint repeats
+    for i in range(length):
+        highest = max(highest, columns[i])
+    if highest < 3 * length:
+        return _merge_dense(columns, amounts, length, keys, sums, items, <int64_t>highest + 2)
     for i in range(length):
         items[n].key, items[n].number = columns[i], i
         n += columns[i] >= 0
@@ -115,6 +122,25 @@ cdef inline int64_t _merge_long(
         total = total * repeats + (amounts[items[i].number] if amounts else 1)
         keys[filled], sums[filled] = <int32_t>items[i].key, total
     return filled + 1
+
+
+cdef inline int64_t _merge_dense(
+    const int32_t* columns, const amount* amounts, int64_t length, int32_t* keys, amount* sums,
+    void* memory, int64_t n_cells,
+) noexcept nogil:
+    """Needs no sort: each column has a cell, after one that takes all the negative ones."""
+    cdef amount* totals = <amount*>memory
+    cdef uint8_t* is_used = <uint8_t*>(totals + n_cells)
+    cdef int64_t i, cell, filled = 0
+    memset(memory, 0, n_cells * (sizeof(amount) + 1))
+    for i in range(length):
+        cell = max(<int64_t>columns[i] + 1, 0)
+        totals[cell] += amounts[i] if amounts else 1
+        is_used[cell] = True
+    for cell in range(1, n_cells):
+        keys[filled], sums[filled] = <int32_t>(cell - 1), totals[cell]
+        filled += is_used[cell]
+    return filled
 
 
 def weigh(

@@ -4,10 +4,10 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memset, strchr, strstr
 
 from semvec_fast._kernels.alphabet cimport (
-    ENDS_SENTENCE, HAN, MARK, WORD, Alphabet, common_letters, entry_at, has, width,
+    ENDS_SENTENCE, HAN, MARK, WORD, Alphabet, common_letters, common_signs, entry_at, has, width,
 )
 from semvec_fast._kernels.simd cimport bytes_between, count_bits, lowest_bit
-from semvec_fast._kernels.spans cimport Spans
+from semvec_fast._kernels.spans cimport Spans, address
 from semvec_fast._kernels.table cimport Table
 
 import numpy as np
@@ -20,20 +20,30 @@ cdef enum:
 cdef struct Masks:  # one bit for each of 64 bytes
     uint64_t word
     uint64_t han
+    uint64_t inner  # continuation bytes
     uint64_t starts
     uint64_t ends
 
 
-def split_tokens(Alphabet alphabet not None, Spans documents not None):
-    """Replaces each document's one span with its tokens."""
+def split_tokens(Alphabet alphabet not None, Spans documents not None, bint drops_singles):
+    """Replaces each document's one span with its tokens. `drops_singles` is `drop_short` at 2."""
     cdef Spans tokens = Spans()
-    cdef Masks masks = Masks(0, 0, 0, 0)
-    cdef int64_t block, bit, n_starts = 0, n_ends = 0, document = 1
+    cdef Masks masks = Masks(0, 0, 0, 0, 0)
+    cdef int64_t block, bit, start, was_han, n_starts = 0, n_ends = 0, document = 1
     with nogil:
         documents.pad()
         tokens.reserve_spans(documents.n_bytes // 4 + 80)
         for block in range(0, documents.n_bytes + 1, 64):
+            was_han = masks.han >> 63
             _classify(alphabet, documents.text + block, &masks)
+            if drops_singles:
+                start = tokens.starts[n_ends] if n_starts > n_ends else 0
+                if (n_starts > n_ends) & ~was_han & (
+                    start + width(documents.text[start]) - block == _first_bit(masks.ends)
+                ):  # it began in the block before
+                    n_starts -= 1
+                    masks.ends &= masks.ends - 1
+                _drop_singles(&masks)
             while document < documents.n_spans and documents.starts[document] < block + 64:
                 bit = documents.starts[document] - block
                 tokens.n_spans = n_starts + _count_below(masks.starts, bit)
@@ -55,7 +65,7 @@ cdef inline int _classify(Alphabet alphabet, const uint8_t* p, Masks* masks) exc
         bytes_between(p, b"a", b"z") | bytes_between(p, b"A", b"Z")
         | bytes_between(p, b"0", b"9") | bytes_between(p, b"_", b"_")
     )
-    cdef uint64_t entry, leads, common, han = 0, han_leads = 0, marks = 0, inner = 0
+    cdef uint64_t entry, leads, common, signs, han = 0, han_leads = 0, marks = 0, inner = 0
     cdef int bit
     if bytes_between(p, 0x80, 0xFF):
         leads, inner = bytes_between(p, 0xC0, 0xFF), bytes_between(p, 0x80, 0xBF)
@@ -66,6 +76,10 @@ cdef inline int _classify(Alphabet alphabet, const uint8_t* p, Masks* masks) exc
                 han_leads = common
             else:
                 word |= common
+        signs = common_signs(p, common)
+        if signs:
+            leads ^= signs
+            marks = signs if has(entry_at(alphabet, p + lowest_bit(signs)), MARK) else 0
         while leads:
             bit = lowest_bit(leads)
             leads &= leads - 1
@@ -77,9 +91,25 @@ cdef inline int _classify(Alphabet alphabet, const uint8_t* p, Masks* masks) exc
         han = _extend(han_leads, masks.han, inner)
     cdef uint64_t after_word = word << 1 | masks.word >> 63, after_han = han << 1 | masks.han >> 63
     masks[0] = Masks(
-        word, han, word & ~after_word | han_leads, after_word & ~word | after_han & ~inner
+        word, han, inner, word & ~after_word | han_leads, after_word & ~word | after_han & ~inner
     )
     return 0
+
+
+cdef inline void _drop_singles(Masks* masks) noexcept nogil:
+    """Clears the bounds of the tokens of one character, not Han, that lie within the block."""
+    cdef uint64_t singles, leads = masks.starts & ~masks.han
+    cdef int size
+    for size in range(1, 5):
+        singles = leads & masks.ends >> size
+        masks.starts ^= singles
+        masks.ends ^= singles << size
+        leads &= masks.inner >> size
+
+
+cdef inline int _first_bit(uint64_t bits) noexcept nogil:
+    """63 if there is none."""
+    return lowest_bit(bits | <uint64_t>1 << 63)
 
 
 cdef inline uint64_t _extend(uint64_t bits, uint64_t before, uint64_t through) noexcept nogil:
@@ -92,7 +122,7 @@ cdef inline int _list_bits(uint64_t bits, int64_t base, int64_t* out) noexcept n
     cdef int i, n = count_bits(bits)
     while bits:
         for i in range(16):
-            out[i] = base + lowest_bit(bits | <uint64_t>1 << 63)
+            out[i] = base + _first_bit(bits)
             bits &= bits - 1
         out += 16
     return n
@@ -164,8 +194,8 @@ cdef bint _is_abbreviation(const uint8_t* text, int64_t end) noexcept nogil:
 
 def drop_short(Alphabet alphabet not None, Spans tokens not None, int64_t min_length):
     """Drops tokens of fewer characters, except Han ideographs."""
-    cdef uint8_t[::1] flags = np.zeros(tokens.n_spans + 64, np.uint8)
-    cdef uint8_t* wanted = &flags[0]
+    memory = np.zeros(tokens.n_spans + 64, np.uint8)
+    cdef uint8_t* wanted = <uint8_t*>address(memory)
     cdef const uint8_t* text = tokens.text
     cdef const int64_t* starts = tokens.starts
     cdef const int64_t* ends = tokens.ends
@@ -244,12 +274,13 @@ cdef class StopList:
         self.roles = roles
 
     def drop(self, Spans tokens not None):
-        cdef int32_t[::1] found = np.empty(tokens.n_spans + 1, np.int32)
-        cdef uint8_t[::1] wanted = np.zeros(tokens.n_spans + 64, np.uint8)
+        memory = np.empty(tokens.n_spans, np.int32), np.zeros(tokens.n_spans + 64, np.uint8)
+        cdef int32_t* found = <int32_t*>address(memory[0])
+        cdef uint8_t* wanted = <uint8_t*>address(memory[1])
         cdef const uint8_t* roles = &self.roles[1]
         cdef int64_t i, length, document = 0
         with nogil:
-            self.parts.lookup(tokens.text, tokens.starts, tokens.ends, tokens.n_spans, &found[0])
+            self.parts.lookup(tokens.text, tokens.starts, tokens.ends, tokens.n_spans, found, NULL)
             for i in range(tokens.n_spans):
                 wanted[i] = not roles[found[i]] & IS_STOP
             for i in range(tokens.n_spans if self.ids.shape[0] else 0):
@@ -258,7 +289,7 @@ cdef class StopList:
                         document += 1
                     length = self._longest_match(&found[i], tokens.offsets[document] - i)
                     memset(&wanted[i], 0, length)
-            _keep(tokens, &wanted[0])
+            _keep(tokens, wanted)
 
     cdef int64_t _longest_match(self, const int32_t* found, int64_t n) noexcept nogil:
         cdef int64_t sequence, length, i, longest = 0

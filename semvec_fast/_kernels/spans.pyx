@@ -4,28 +4,26 @@ Lone surrogates are encoded like other characters, as by Python's "surrogatepass
 """
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from semvec_fast._kernels.simd cimport bytes_between, lowest_bit, prefetch
 
-import numpy as np
-
-
-cdef extern from "Python.h" nogil:  # these only read a string, which cannot change
-    void* PyUnicode_DATA(PyObject* string)
-    int PyUnicode_KIND(PyObject* string)
-    bint PyUnicode_IS_ASCII(PyObject* string)
-    Py_ssize_t PyUnicode_GET_LENGTH(PyObject* string)
+from numpy import empty, int64
 
 ctypedef fused code_unit:
     uint8_t
     uint16_t
     uint32_t
+
+cdef enum:
+    GROUP = 32  # characters that are encoded together
+    AHEAD = 24  # strings that are prefetched
 
 
 cdef class Spans:
@@ -71,6 +69,22 @@ cdef class Spans:
         return _close_span(self, self.n_bytes - length)
 
     @cython.final
+    cdef int append_string(self, PyObject* string) except -1 nogil:
+        cdef void* data = PyUnicode_DATA(string)
+        cdef int64_t length = PyUnicode_GET_LENGTH(string), start = self.n_bytes
+        if PyUnicode_IS_ASCII(string):
+            return self.append(<uint8_t*>data, length)
+        cdef int width = PyUnicode_KIND(string)
+        self.reserve_text(start + length * min(width + 1, 4))
+        if width == 1:
+            self.n_bytes += _encode(<uint8_t*>data, length, self.text + start)
+        elif width == 2:
+            self.n_bytes += _encode(<uint16_t*>data, length, self.text + start)
+        else:
+            self.n_bytes += _encode(<uint32_t*>data, length, self.text + start)
+        return _close_span(self, start)
+
+    @cython.final
     cdef int end_document(self) except -1 nogil:
         grow(&self.offsets, &self._offsets_room, self.n_documents + 2, sizeof(int64_t))
         self.n_documents += 1
@@ -97,28 +111,11 @@ cdef class Spans:
 
     def strings(self):
         """Every span, whatever its document."""
-        return [
-            PyUnicode_DecodeUTF8(
-                <char*>self.text + self.starts[i], self.ends[i] - self.starts[i], "surrogatepass"
-            )
-            for i in range(self.n_spans)
-        ]
-
-    def packed(self, const int64_t[::1] chosen):
-        """The chosen spans, end to end, as the arguments of `from_buffer`."""
-        cdef Spans out = Spans()
-        cdef int64_t[::1] offsets = np.zeros(chosen.shape[0] + 1, np.int64)
-        cdef int64_t i, span
-        for i in range(chosen.shape[0]):
-            span = chosen[i]
-            out.write(self.text + self.starts[span], self.ends[span] - self.starts[span])
-            offsets[i + 1] = out.n_bytes
-        return np.frombuffer(out.text[:out.n_bytes], np.uint8), offsets.base
+        return _decode(self.text, self.starts, self.ends, self.n_spans, "surrogatepass")
 
     def document_offsets(self):
-        offsets = np.empty(self.n_documents + 1, np.int64)
-        cdef int64_t[::1] view = offsets
-        memcpy(&view[0], self.offsets, (self.n_documents + 1) * sizeof(int64_t))
+        offsets = empty(self.n_documents + 1, int64)
+        memcpy(address(offsets), self.offsets, (self.n_documents + 1) * sizeof(int64_t))
         return offsets
 
     def is_utf8(self):
@@ -127,6 +124,22 @@ cdef class Spans:
             self.pad()
             valid = _is_utf8(self.text, self.n_bytes)
         return valid
+
+
+def decode(const uint8_t[::1] text, const int64_t[::1] offsets, bytes errors=b"surrogatepass"):
+    """Each text[offsets[i]:offsets[i + 1]] as a string."""
+    cdef const uint8_t* start = &text[0] if text.shape[0] else <const uint8_t*>b""
+    return _decode(start, &offsets[0], &offsets[0] + 1, offsets.shape[0] - 1, errors)
+
+
+cdef list _decode(
+    const uint8_t* text, const int64_t* starts, const int64_t* ends, int64_t n, const char* errors
+):
+    cdef int64_t i
+    return [
+        PyUnicode_DecodeUTF8(<char*>text + starts[i], ends[i] - starts[i], <char*>errors)
+        for i in range(n)
+    ]
 
 
 def take_strings(iterator, int64_t size, decode=None):
@@ -150,26 +163,55 @@ def from_strings(strings):
     cdef Spans spans = Spans()
     cdef int64_t i, n = len(held), size = 0
     for string in held:
-        size += len(<str>_checked(string)) + 1
+        if not isinstance(string, str):
+            _refuse(0, string)
+        size += len(<str>string) + 1
     cdef PyObject** items = PySequence_Fast_ITEMS(held)
     with nogil:
         spans.reserve_text(size)
+        spans.reserve_spans(n)
         for i in range(n):
             prefetch(<char*>items[min(i + 4, n - 1)] + 128)
-            _append_string(spans, items[i])
+            spans.append_string(items[i])
             spans.end_document()
     return spans
 
 
-def from_token_lists(token_lists):
-    """One document for each list, with its tokens as spans."""
+def from_token_lists(documents, size=None, as_list=None, spell=None):
+    """One document for each list of strings, with those as spans; up to about `size` of them.
+
+    Given the document's number, `as_list` converts any other document, and `spell` turns any other
+    token into a string or bytes. Each list is copied as it arrives, since its maker may reuse it.
+    """
     cdef Spans spans = Spans()
-    for tokens in token_lists:
-        for token in tokens:
-            _checked(token)
-            _append_string(spans, <PyObject*>token)
+    cdef int64_t limit = size or INT64_MAX
+    for tokens in documents:
+        if type(tokens) is not list:
+            tokens = list(tokens) if as_list is None else as_list(spans.n_documents, tokens)
+        _add_tokens(spans, tokens, spell or _refuse)
         spans.end_document()
+        if spans.n_spans + spans.n_documents >= limit:
+            break
     return spans
+
+
+cdef int _add_tokens(Spans spans, list tokens, spell) except -1:
+    cdef Py_ssize_t i
+    for i in range(min(len(tokens), <Py_ssize_t>AHEAD)):
+        prefetch_string(PyList_GET_ITEM(tokens, i))
+    i = 0
+    while i < len(tokens):
+        prefetch_string(PyList_GET_ITEM(tokens, min(i + AHEAD, len(tokens) - 1)))
+        if not add_token(spans, PyList_GET_ITEM(tokens, i)):
+            spelling = spell(spans.n_documents, tokens[i])
+            if not add_token(spans, <PyObject*>spelling):
+                spans.append(<bytes?>spelling, len(spelling))
+        i += 1
+    return 0
+
+
+cdef _refuse(int64_t document, value):
+    raise TypeError(f"expected a string, not {value!r:.60}")
 
 
 def from_buffer(const uint8_t[::1] data, const int64_t[::1] offsets):
@@ -182,22 +224,26 @@ def from_buffer(const uint8_t[::1] data, const int64_t[::1] offsets):
             if not 0 <= offsets[i] <= offsets[i + 1] <= data.shape[0]:
                 raise ValueError("the offsets of a string column point outside its text")
         spans.reserve_text(offsets[n] - offsets[0] + n)
+        spans.reserve_spans(n)
         for i in range(n):
             spans.append(text + offsets[i], offsets[i + 1] - offsets[i])
             spans.end_document()
     return spans
 
 
-def from_lines(bytes data):
-    """One document of one span for each line. LF, CRLF and CR end a line."""
+def from_lines(parts):
+    """One document of one span for each line of the joined parts. LF, CRLF and CR end a line."""
     cdef Spans spans = Spans()
-    cdef const uint8_t* text = data
-    cdef int64_t block, end, start = 0, n_bytes = len(data)
+    cdef const uint8_t[::1] part
+    spans.reserve_text(sum(map(len, parts)))
+    for part in filter(len, parts):
+        with nogil:
+            spans.write(&part[0], part.shape[0])
+    cdef const uint8_t* text = spans.text
+    cdef int64_t block, end, start = 0, n_bytes = spans.n_bytes
     cdef uint64_t breaks
     with nogil:
-        spans.write(text, n_bytes)
         spans.pad()
-        text = spans.text
         for block in range(0, n_bytes, 64):
             breaks = bytes_between(text + block, 10, 10) | bytes_between(text + block, 13, 13)
             while breaks:
@@ -213,12 +259,6 @@ def from_lines(bytes data):
     return spans
 
 
-cdef inline object _checked(string):
-    if not isinstance(string, str):
-        raise TypeError(f"expected a string, not {string!r:.60}")
-    return string
-
-
 cdef inline int _close_span(Spans spans, int64_t start) except -1 nogil:
     spans.mark(start, spans.n_bytes)
     spans.text[spans.n_bytes] = 10
@@ -226,63 +266,44 @@ cdef inline int _close_span(Spans spans, int64_t start) except -1 nogil:
     return spans.reserve_text(spans.n_bytes)
 
 
-cdef inline int _append_string(Spans spans, PyObject* string) except -1 nogil:
-    cdef void* data = PyUnicode_DATA(string)
-    cdef int64_t length = PyUnicode_GET_LENGTH(string), start = spans.n_bytes
-    if PyUnicode_IS_ASCII(string):
-        return spans.append(<uint8_t*>data, length)
-    cdef int width = PyUnicode_KIND(string)
-    spans.reserve_text(start + length * min(width + 1, 4))
-    if width == 1:
-        spans.n_bytes += _encode(<uint8_t*>data, length, spans.text + start)
-    elif width == 2:
-        spans.n_bytes += _encode(<uint16_t*>data, length, spans.text + start)
-    else:
-        spans.n_bytes += _encode(<uint32_t*>data, length, spans.text + start)
-    return _close_span(spans, start)
-
-
 cdef int64_t _encode(const code_unit* codes, int64_t length, uint8_t* out) noexcept nogil:
-    cdef code_unit[16] group
+    """Writes up to GROUP bytes too many. Compilers vectorise every loop but the innermost last."""
+    cdef code_unit[GROUP] group
+    cdef uint32_t[GROUP] encoded
+    cdef uint32_t[GROUP] widths
     cdef code_unit bits
-    cdef int64_t i, start, n = 0
-    for start in range(0, length - 15, 16):  # compilers vectorise the groups that are ASCII
-        memcpy(group, codes + start, sizeof(group))
-        bits = 0
-        for i in range(16):
-            bits |= group[i]
-        if bits >= 0x80:
-            n += _encode_each(codes + start, 16, out + n)
-            continue
-        for i in range(16):
-            out[n + i] = <uint8_t>group[i]
-        n += 16
-    return n + _encode_each(codes + (length & ~15), length & 15, out + n)
-
-
-cdef inline int64_t _encode_each(
-    const code_unit* codes, int64_t length, uint8_t* out
-) noexcept nogil:
-    cdef int64_t i, n = 0
-    cdef uint32_t code, wide, following = codes[0]
-    for i in range(length):
-        code, following = following, codes[i + 1]  # read early; a string ends in a zero
-        if code < 0x800:  # no branch between one byte and two, which alternate in many scripts
-            wide = code >= 0x80
-            out[n] = code ^ ((code ^ (0xC0 | code >> 6)) & -wide)
-            out[n + 1] = 0x80 | code & 63
-            n += 1 + wide
-            continue
-        if code < 0x10000:
-            out[n] = 0xE0 | code >> 12
-            n += 3
+    cdef int64_t i, size, n = 0
+    while length:
+        size = min(length, <int64_t>GROUP)
+        if size == GROUP:
+            memcpy(group, codes, sizeof(group))
         else:
-            out[n] = 0xF0 | code >> 18
-            out[n + 1] = 0x80 | code >> 12 & 63
-            n += 4
-        out[n - 2] = 0x80 | code >> 6 & 63
-        out[n - 1] = 0x80 | code & 63
+            memset(group, 0, sizeof(group))
+            memcpy(group, codes, size * sizeof(code_unit))
+        codes, length, bits = codes + size, length - size, 0
+        for i in range(GROUP):
+            bits |= group[i]
+        if bits < 0x80:
+            for i in range(GROUP):
+                out[n + i] = <uint8_t>group[i]
+            n += size
+            continue
+        for i in range(GROUP):
+            encoded[i] = _utf8(group[i])
+            widths[i] = 1 + (group[i] >= 0x80) + (<uint32_t>group[i] >> 11 != 0)
+            widths[i] += <uint32_t>group[i] >> 16 != 0
+        for i in range(size):
+            memcpy(out + n, &encoded[i], 4)
+            n += widths[i]
     return n
+
+
+cdef inline uint32_t _utf8(uint32_t code) noexcept nogil:
+    """A character's bytes, the first lowest."""
+    cdef uint32_t two = code >> 6 & 63 | (code & 63) << 8, three = code >> 12 & 63 | two << 8
+    cdef uint32_t result = code if code < 0x80 else two | 0x80C0
+    result = result if code < 0x800 else three | 0x8080E0
+    return result if code < 0x10000 else code >> 18 | three << 8 | 0x808080F0U
 
 
 cdef bint _is_utf8(const uint8_t* text, int64_t n_bytes) noexcept nogil:

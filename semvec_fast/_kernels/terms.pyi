@@ -1,11 +1,8 @@
 import numpy as np
 
-from semvec_fast._kernels.table import Table
-
 def count(
     offsets: np.ndarray, ids: np.ndarray, n_documents: int, frequencies: np.ndarray
 ) -> None: ...
-def from_table(table: Table) -> tuple[np.ndarray, np.ndarray]: ...
 def take(
     text: np.ndarray, offsets: np.ndarray, chosen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]: ...

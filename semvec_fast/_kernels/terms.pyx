@@ -12,7 +12,6 @@ from libc.string cimport memcpy
 from semvec_fast._kernels.integers cimport big_endian64
 from semvec_fast._kernels.simd cimport prefetch
 from semvec_fast._kernels.sorting cimport Item, sort_items
-from semvec_fast._kernels.table cimport Table
 
 cdef enum:
     KEY_BYTES = 7
@@ -65,18 +64,6 @@ def count(
                     term = &frequencies[ids[i], 0]
                     term[0] = document << 32 | <uint32_t>term[0] + (term[0] >> 32 != document)
                     term[1] += 1
-
-
-def from_table(Table table not None):
-    """The text and offsets of a table's words."""
-    offsets = np.empty(table.n_words + 1, np.int64)
-    text = np.empty(table.offsets[table.n_words] + 1, np.uint8)
-    cdef int64_t[::1] ends = offsets
-    cdef uint8_t[::1] target = text
-    with nogil:
-        memcpy(&ends[0], table.offsets, ends.shape[0] * sizeof(int64_t))
-        memcpy(&target[0], table.text, target.shape[0] - 1)
-    return text[:ends[table.n_words]], offsets
 
 
 def take(const uint8_t[::1] text, const int64_t[::1] offsets, const int64_t[::1] chosen):

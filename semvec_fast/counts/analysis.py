@@ -1,5 +1,6 @@
 """From documents to numbered terms. Only the user's own functions and patterns run in Python."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,17 +12,32 @@ import numpy as np
 from semvec_fast._core.threads import split_rows
 from semvec_fast._kernels import ngrams
 from semvec_fast._kernels.spans import Spans, from_strings, from_token_lists
-from semvec_fast.text.batches import check_documents, text_batches
+from semvec_fast.counts.blocks import Task
+from semvec_fast.text.batches import (
+    LONG,
+    Batch,
+    FindCut,
+    Piece,
+    check_documents,
+    next_cut,
+    text_batches,
+)
 from semvec_fast.text.characters import NormalForm
 from semvec_fast.text.corpus import Corpus
 
 Step = Callable[[Spans], Spans]
 Numbering = Callable[[Spans], np.ndarray]  # an int32 for each term: its id, or its hash
-Task = Callable[[], tuple[np.ndarray, np.ndarray]]  # gives document offsets, and those numbers
 
-_BYTES_PER_TASK = 1 << 18
-_TOKENS_PER_TASK = 1 << 16
+BYTES_PER_TASK = 1 << 18
+TOKENS_PER_TASK = 1 << 15
 _WORD_RUN = re.compile(r"(?:\(\?u\))?(?:\\b)?((?:\\w)+)(?:\+|\{([1-9]\d{0,3}),\})(?:\\b)?")
+_SPACE = re.compile(b"(?<=[^ ]) ")
+
+
+def find_space(text: bytes) -> int:
+    """Where text may be cut for character n-grams, or 0."""
+    found = _SPACE.search(text)
+    return found.start() if found else 0
 
 
 def word_run_length(pattern: str) -> int | None:
@@ -50,60 +66,86 @@ class Analysis:
     """
 
     python_steps: tuple[Callable[[Any], Any], ...]
-    gives_tokens: bool
-    token_steps: tuple[Step, ...]
-    make_ngrams: Step | None
     decode: Callable[[bytes], str]
-    spell: Callable[[Any], str]  # for a token that is not a string
-    binary: bool
+    spell: Callable[[Any], str | bytes]  # for a token that is not a string
+    gives_tokens: bool = False
+    token_steps: tuple[Step, ...] = ()
+    find_cut: FindCut = find_space
+    make_ngrams: Callable[..., Spans] | None = None
+    reach: int = 0  # how many tokens or characters after its first one an n-gram can depend on
 
-    def terms(self, spans: Spans) -> Spans:
+    def terms(self, spans: Spans, **options: int) -> Spans:
         for step in self.token_steps:
             step(spans)
-        return spans if self.make_ngrams is None else self.make_ngrams(spans)
+        return spans if self.make_ngrams is None else self.make_ngrams(spans, **options)
 
-    def batches(self, X: Any) -> Iterator[Callable[[], Spans]]:
-        """Functions that each give the terms of some documents. Any thread may call them."""
+    def batches(self, X: Any, most_divided: float = math.inf) -> Iterator[Batch]:
+        """Any thread may load them, for their terms. Some long documents come in pieces."""
         if isinstance(X, Corpus):
-            return self._corpus_batches(X)
-        if not self.python_steps:
-            return self._text_batches(X)
-        check_documents(X)
-        prepared = self._run_python_steps(X)
+            words = from_strings(X.words)
+            for offsets, n_following, is_open in self._corpus_parts(X, most_divided):
+                yield Batch(partial(self._look_up, words, X.ids, offsets, n_following), is_open)
+            return
+        if self.python_steps:
+            if not (isinstance(X, np.ndarray) and X.ndim > 1):  # rows may suit the user's function
+                check_documents(X)
+            X = self._run_python_steps(X)
         if self.gives_tokens:
-            return (partial(self.terms, spans) for spans in self._token_batches(prepared))
-        return self._text_batches(prepared)
+            batches = self._token_batches(X)
+        else:
+            options: Any = {"size": BYTES_PER_TASK, "most_divided": most_divided}
+            batches = text_batches(X, self.find_cut, decode=self.decode, **options)
+        for batch in batches:
+            yield Batch(partial(self._load, batch), batch.is_open)
 
-    def tasks(self, X: Any, number: Numbering) -> Iterator[Task]:
-        """Like `batches`, with each term replaced by its number."""
+    def tasks(self, X: Any, number: Numbering, most_divided: float = math.inf) -> Iterator[Task]:
+        """Like `batches`, but they give document offsets and each term's number."""
         if not self.reuses_ids(X):
-            return (partial(_numbered, batch, number) for batch in self.batches(X))
+            batches = self.batches(X, most_divided)
+            return (Task(partial(_numbered, b.load, number), b.is_open) for b in batches)
         numbers = number(from_strings(X.words))
 
         def renumber(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             return offsets - offsets[0], numbers.take(X.ids[offsets[0] : offsets[-1]])
 
-        return (partial(renumber, offsets) for offsets in _corpus_parts(X))
+        parts = self._corpus_parts(X, most_divided)
+        return (Task(partial(renumber, offsets), is_open) for offsets, _, is_open in parts)
 
     def reuses_ids(self, X: Any) -> bool:
         """Whether `tasks` numbers a corpus's words just once, in the caller's thread."""
         return self.make_ngrams is None and isinstance(X, Corpus)
 
-    def _text_batches(self, texts: Any) -> Iterator[Callable[[], Spans]]:
-        batches = text_batches(texts, decode=self.decode, size=_BYTES_PER_TASK)
-        return (partial(self._load, batch) for batch in batches)
+    def _load(self, batch: Batch) -> Spans:
+        """A piece is read on into the next, as far as the n-grams that start in it can reach."""
+        if not (self.reach and isinstance(batch, Piece)):
+            return self.terms(batch.load())
+        text, end, n_following = batch.text, batch.stop, 0
+        while n_following <= self.reach and end < len(text):
+            end = next_cut(text, 2 * end - batch.stop, self.find_cut)
+            n_following = self.terms(from_strings([text[batch.stop : end]]), low=1, high=1).n_spans
+        return self.terms(from_strings([text[batch.start : end]]), n_following=n_following)
 
-    def _load(self, batch: Callable[[], Spans]) -> Spans:
-        return self.terms(batch())
+    def _look_up(
+        self, words: Spans, ids: np.ndarray, offsets: np.ndarray, n_following: int
+    ) -> Spans:
+        tokens = ngrams.look_up(words, ids, offsets)
+        return self.make_ngrams(tokens, n_following=n_following) if self.make_ngrams else tokens
 
-    def _corpus_batches(self, corpus: Corpus) -> Iterator[Callable[[], Spans]]:
-        words = from_strings(corpus.words)
-
-        def terms(offsets: np.ndarray) -> Spans:
-            tokens = ngrams.look_up(words, corpus.ids, offsets)
-            return tokens if self.make_ngrams is None else self.make_ngrams(tokens)
-
-        return (partial(terms, offsets) for offsets in _corpus_parts(corpus))
+    def _corpus_parts(
+        self, corpus: Corpus, most_divided: float
+    ) -> Iterator[tuple[np.ndarray, int, bool]]:
+        """Offsets, the number of tokens that belong to the next part, and whether it is open."""
+        for first_row, stop_row in split_rows(corpus.offsets, TOKENS_PER_TASK):
+            offsets = corpus.offsets[first_row : stop_row + 1]
+            first, end = offsets[-2:].tolist()  # a long document ends its part
+            if end - first <= LONG * TOKENS_PER_TASK or (most_divided := most_divided - 1) < 0:
+                yield offsets, 0, False
+                continue
+            yield offsets[:-1], 0, False
+            for start in range(first, end, TOKENS_PER_TASK):
+                stop = min(start + TOKENS_PER_TASK, end)
+                n_following = min(self.reach, end - stop)
+                yield np.array([start, stop + n_following], np.int64), n_following, stop < end
 
     def _run_python_steps(self, documents: Iterable[Any]) -> Iterator[Any]:
         for number, document in enumerate(documents):
@@ -117,31 +159,16 @@ class Analysis:
                 raise
             yield document
 
-    def _token_batches(self, token_lists: Iterable[list[Any]]) -> Iterator[Spans]:
-        batch, size = [], 0
-        for tokens in token_lists:
-            batch.append(tokens[:])  # an analyzer may reuse its list
-            size += len(tokens) + 1
-            if size >= _TOKENS_PER_TASK // 4:
-                yield self._token_spans(batch)
-                batch, size = [], 0
-        if batch:
-            yield self._token_spans(batch)
-
-    def _token_spans(self, token_lists: list[list[Any]]) -> Spans:
-        try:
-            return from_token_lists(token_lists)
-        except TypeError as error:
+    def _token_batches(self, token_lists: Iterator[list[Any]]) -> Iterator[Batch]:
+        def spell(_: int, token: Any) -> str | bytes:
             if self.make_ngrams is not None:
-                raise TypeError(f"n-grams need a tokenizer that gives strings: {error}") from None
-            return from_token_lists(map(self.spell, tokens) for tokens in token_lists)
+                raise TypeError(f"n-grams need a tokenizer that gives strings, not {token!r:.60}")
+            return self.spell(token)
+
+        while (tokens := from_token_lists(token_lists, TOKENS_PER_TASK, None, spell)).n_documents:
+            yield Batch([tokens].pop)
 
 
-def _numbered(batch: Callable[[], Spans], number: Numbering) -> tuple[np.ndarray, np.ndarray]:
-    terms = batch()
+def _numbered(load: Callable[[], Spans], number: Numbering) -> tuple[np.ndarray, np.ndarray]:
+    terms = load()
     return terms.document_offsets(), number(terms)
-
-
-def _corpus_parts(corpus: Corpus) -> Iterator[np.ndarray]:
-    parts = split_rows(corpus.offsets, _TOKENS_PER_TASK)
-    return (corpus.offsets[start : stop + 1] for start, stop in parts)

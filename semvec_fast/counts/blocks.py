@@ -2,20 +2,32 @@
 
 import sys
 import threading
-from collections.abc import Callable
-from functools import cache
-from itertools import accumulate
-from typing import Any
+from collections.abc import Callable, Iterator
+from itertools import accumulate, chain, islice
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from semvec_fast._core.checks import INT32_MAX
+from semvec_fast._core import matrices
+from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
+from semvec_fast._kernels import rows
 
 Block = tuple[np.ndarray, np.ndarray, np.ndarray]  # int64 offsets from 0, int32 columns, values
 Reweigh = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # changes a block's values
+Result = TypeVar("Result")
 _SLAB_BYTES = 1 << 25
+
+
+class Task(NamedTuple):
+    """`read` gives the offsets of some rows, then their entries.
+
+    If `is_open`, there is one row, which the next task continues.
+    """
+
+    read: Callable[[], tuple[np.ndarray, ...]]
+    is_open: bool = False
 
 
 class Shelf:
@@ -44,57 +56,87 @@ class Shelf:
         return block[0], self.keep(block[1]), self.keep(block[2])
 
 
-def join_blocks(
-    blocks: list[Block],
-    n_columns: int,
-    dtype: Any,
-    workers: Workers | None = None,
-    binary: bool = False,
-    reweigh: Reweigh | None = None,
+class Layout(NamedTuple):
+    """What turns blocks of counts into the matrix."""
+
+    n_columns: int
+    dtype: Any
+    binary: bool = False
+    reweigh: Reweigh | None = None
+
+    def wrap(self, block: Block) -> Any:
+        offsets, columns, counts = block
+        values = np.ones(len(counts), self.dtype) if self.binary else counts.astype(self.dtype)
+        if self.reweigh is not None:
+            self.reweigh(offsets, columns, values)
+        return matrices.build_csr(offsets, columns.copy(), values, self.n_columns, sparse_type())
+
+    def join(self, blocks: list[Block], workers: Workers) -> Any:
+        """Blocks are taken out of the list, so that each is freed once it is copied."""
+        first_rows = [0, *accumulate(len(block[0]) - 1 for block in blocks)]
+        starts = [0, *accumulate(len(block[1]) for block in blocks)]
+        index_type = np.int64 if starts[-1] > matrices.INT32_MAX else np.int32
+        indptr = np.zeros(first_rows[-1] + 1, index_type)
+        indices, data = np.empty(starts[-1], index_type), np.empty(starts[-1], self.dtype)
+        remaining = dict(enumerate(blocks))
+        blocks.clear()
+
+        def place(number: int) -> None:
+            offsets, columns, values = remaining.pop(number)
+            span = slice(starts[number], starts[number + 1])
+            indptr[first_rows[number] + 1 : first_rows[number + 1] + 1] = offsets[1:] + span.start
+            indices[span], data[span] = columns, 1 if self.binary else values
+            if self.reweigh is not None:
+                self.reweigh(offsets, columns, data[span])
+
+        workers.map(place, range(len(remaining)))
+        return matrices.build_csr(indptr, indices, data, self.n_columns, sparse_type())
+
+
+def run_tasks(
+    work: Callable[..., Result], tasks: Iterator[Task], workers: Workers, progress: bool | None
+) -> Iterator[list[Result]]:
+    """`work` on what each task reads, in order. Results for pieces of one row share a list."""
+
+    def run(task: Task) -> tuple[Result, int, bool]:
+        arrays = task.read()
+        return work(*arrays), len(arrays[0]) - 1, task.is_open
+
+    head, results = list(islice(tasks, 2)), []
+    with Progress(
+        "Vectorizing", None, "documents", progress if head[1:] else bool(progress)
+    ) as bar:
+        for result, n_rows, is_open in workers.stream(run, chain(head, tasks)):
+            results.append(result)
+            if not is_open:
+                bar.advance(n_rows)
+                yield results
+                results = []
+
+
+def add_pieces(pieces: list[Block]) -> Block:
+    """The sum of blocks of one row each. A lone block may have more."""
+    if len(pieces) == 1:
+        return pieces[0]
+    _, columns, values = map(np.concatenate, zip(*pieces, strict=True))
+    return rows.tally(np.array([0, len(columns)], np.int64), columns, values)
+
+
+def make_matrix(
+    tally: Callable[..., Block],
+    tasks: Iterator[Task],
+    n_threads: int,
+    progress: bool | None,
+    layout: Layout,
 ) -> Any:
-    """One CSR matrix. Blocks are taken out of the list, so that each is freed once it is copied."""
-    if len(blocks) == 1 and len(blocks[0][1]) <= INT32_MAX:
-        offsets, columns, values = blocks.pop()
-        values = np.ones(len(values), dtype) if binary else values.astype(dtype)
-        if reweigh is not None:
-            reweigh(offsets, columns, values)
-        return wrap_csr(offsets.astype(np.int32), columns.copy(), values, n_columns)
-    first_rows = [0, *accumulate(len(block[0]) - 1 for block in blocks)]
-    starts = [0, *accumulate(len(block[1]) for block in blocks)]
-    index_type = np.int64 if starts[-1] > INT32_MAX else np.int32
-    indptr = np.zeros(first_rows[-1] + 1, index_type)
-    indices, data = np.empty(starts[-1], index_type), np.empty(starts[-1], dtype)
-    remaining = dict(enumerate(blocks))
-    blocks.clear()
-
-    def place(number: int) -> None:
-        offsets, columns, values = remaining.pop(number)
-        span = slice(starts[number], starts[number + 1])
-        indptr[first_rows[number] + 1 : first_rows[number + 1] + 1] = offsets[1:] + span.start
-        indices[span], data[span] = columns, 1 if binary else values
-        if reweigh is not None:
-            reweigh(offsets, columns, data[span])
-
-    (workers or Workers(1)).map(place, range(len(remaining)))
-    return wrap_csr(indptr, indices, data, n_columns)
+    keep = Shelf().keep_block
+    with Workers(n_threads) as workers:
+        groups = run_tasks(lambda *read: keep(tally(*read)), tasks, workers, progress)
+        return layout.join(list(map(add_pieces, groups)), workers)
 
 
-def wrap_csr(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, n_columns: int) -> Any:
-    """Rows with sorted, distinct columns, in the sparse type that scikit-learn is set to return.
-
-    SciPy's constructor would take longer than vectorizing a short document does.
-    """
+def sparse_type() -> type:
+    """The one that scikit-learn is set to return."""
     sklearn = sys.modules.get("sklearn")
-    template = _template(sklearn and sklearn.get_config().get("sparse_interface"))
-    matrix = object.__new__(type(template))
-    shape = (len(indptr) - 1, n_columns)
-    matrix.__dict__ = template.__dict__.copy()
-    matrix._shape, matrix.indptr, matrix.indices, matrix.data = shape, indptr, indices, data
-    return matrix
-
-
-@cache
-def _template(interface: str | None) -> Any:
-    matrix = (sparse.csr_array if interface == "sparray" else sparse.csr_matrix)((1, 1))
-    matrix.has_canonical_format = True
-    return matrix
+    is_array = sklearn is not None and sklearn.get_config().get("sparse_interface") == "sparray"
+    return sparse.csr_array if is_array else sparse.csr_matrix

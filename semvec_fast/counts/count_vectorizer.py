@@ -14,10 +14,12 @@ from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import rows
 from semvec_fast.counts import vocabulary as vocabularies
-from semvec_fast.counts.blocks import Reweigh, join_blocks
+from semvec_fast.counts.blocks import Layout
 from semvec_fast.counts.counting import Counted, count_terms
-from semvec_fast.counts.statistics import TermStatistics
+from semvec_fast.counts.statistics import Origin, TermStatistics, common_origin
 from semvec_fast.counts.text_vectorizer import DEFAULT_PATTERN, TextVectorizer
+from semvec_fast.text.corpus import Corpus
+from semvec_fast.text.id_arrays import keep_words
 from semvec_fast.text.inputs import as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
 
@@ -25,19 +27,24 @@ from semvec_fast.text.preparation import Preparation
 class CountVectorizer(TextVectorizer):
     """Counts the terms of each document, with the options and results of scikit-learn's class.
 
-    Reading: `input` ("content", "file", "filename"), `encoding`, `decode_error`.
-    Terms: `lowercase`, `strip_accents`, `preprocessor`, `token_pattern`, `tokenizer`, `stop_words`,
-    `ngram_range` and `analyzer` ("word", "char", "char_wb" or a function).
-    Columns: `min_df`, `max_df` and `max_features`, or a given `vocabulary`.
-    Values: `binary`, `dtype`.
+    input: what a document is: its "content", an open "file" or a "filename".
+    encoding, decode_error: how bytes are decoded.
+    lowercase, strip_accents: applied first. Accents go by "unicode", "ascii" or a function.
+    preprocessor: a function that replaces those two.
+    token_pattern, tokenizer: a regular expression that matches the tokens, or else a function.
+    stop_words: a list, or "english" for scikit-learn's.
+    ngram_range: the fewest and the most tokens, or characters, in a term.
+    max_skip: how many tokens a word n-gram may leave out in all.
+    analyzer: "word", "char", "char_wb" (characters within words), or a function that gives a
+        document's terms.
+    min_df, max_df: keep the terms that are in this many documents; a float is a share.
+    max_features: then keep just the most frequent.
+    vocabulary: the terms, as a list or a mapping to columns, if they are not to be learned.
+    binary, dtype: whether every count is 1, and the matrix's type.
 
-    Beyond scikit-learn's: `max_skip` lets a word n-gram skip that many tokens in all, and `n_jobs`
-    is the number of threads. By default text is normalised to NFC, words keep their combining
-    marks, each Han ideograph is a token, stop words are tokenised like the text, and ties at
-    `max_features` go to the earlier term; `sklearn_exact=True` switches all of that off.
-
-    Fitted attributes: `vocabulary_`, `fixed_vocabulary_`, `document_frequencies_`, `term_counts_`
-    and `n_documents_`.
+    By default text is normalised to NFC, words keep their combining marks, each Han ideograph is a
+    token, stop words are tokenised like the text, and ties at `max_features` go to the earlier
+    term; `sklearn_exact=True` switches all of that off.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
@@ -46,6 +53,7 @@ class CountVectorizer(TextVectorizer):
         "n_documents": int,
         "from_corpus": bool,
         "preparation": Preparation | None,
+        "kept_words": Words(None, optional=True),
         "is_pruned": bool,
         "is_stream": bool,
     }
@@ -79,6 +87,7 @@ class CountVectorizer(TextVectorizer):
         max_skip: int = 0,
         sklearn_exact: bool = False,
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> None:
         self._store_options(locals())
 
@@ -94,36 +103,41 @@ class CountVectorizer(TextVectorizer):
     def transform(self, raw_documents: Any) -> Any:
         """The sparse matrix of documents × terms. Unknown terms are ignored."""
         columns = self._columns
-        X = self._prepared(raw_documents) if columns.from_corpus else raw_documents
-        table, (dtype, reweigh) = columns.table, self._values()
-        return self._matrix(X, table.find, rows.tally, table.n_words, dtype, reweigh)
+        X = raw_documents if columns.origin is None else self._like(columns.origin, raw_documents)
+        return self._matrix(X, columns.table.find, rows.tally, self._layout())
 
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Add more documents. The result is that of one `fit` on all the documents so far."""
-        return self.add_statistics([self.count_terms(self._prepared(raw_documents))])
-
-    def count_terms(self, raw_documents: Any) -> TermStatistics:
-        """The documents' statistics, for `add_statistics`. The vectorizer learns nothing."""
-        with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            return self._count(raw_documents, self._checked_vocabulary(), workers).statistics
-
-    def add_statistics(self, shards: Iterable[TermStatistics]) -> Self:
-        """`partial_fit` on documents that `count_terms` counted elsewhere, with these options."""
-        self._check_options()
-        stream, shards = [*self._counted_so_far()], [*shards]
-        for shard in shards:
-            if not isinstance(shard, TermStatistics):
-                raise TypeError(f"shards must be results of count_terms, not {shard!r:.60}")
+        stream = [*self._counted_so_far()]
         if any(part.is_pruned for part in stream):
             raise ValueError(
                 "this vectorizer has not kept the counts of the terms outside its vocabulary, so "
                 "no documents can be added; call partial_fit on a new one from the start"
             )
-        stream += shards if len(shards) < 2 else [TermStatistics.merge(shards, n_jobs=self.n_jobs)]
+        X = raw_documents if isinstance(raw_documents, Corpus) else self._prepared(raw_documents)
+        stream.append(self.count_shard(X))
         # Only parts of like size are merged, so a small batch does not pay for a large vocabulary.
         while len(stream) > 1 and 2 * len(stream[-1]) >= len(stream[-2]):
-            stream[-2:] = [TermStatistics.merge(stream[-2:], n_jobs=self.n_jobs)]
+            stream[-2:] = [self.merge(stream[-2:])]
         self._replace_learned(_stream=tuple(stream))
+        return self
+
+    def count_shard(self, raw_documents: Any) -> TermStatistics:
+        """The counts of some of the documents, rare terms included. The model does not change."""
+        with Workers(resolve_n_jobs(self.n_jobs)) as workers:
+            return self._count(raw_documents, self._checked_vocabulary(), workers).statistics
+
+    def merge(self, shards: Iterable[TermStatistics]) -> TermStatistics:
+        """One shard for the documents of several. The model does not change."""
+        shards = list(shards)
+        if not shards or not all(isinstance(shard, TermStatistics) for shard in shards):
+            raise TypeError(f"shards must be results of count_shard, not {shards!r:.60}")
+        return TermStatistics.merge(shards, n_jobs=self.n_jobs)
+
+    def fit_shards(self, shards: Iterable[TermStatistics]) -> Self:
+        """Become the model of the shards' documents, which were counted with these options."""
+        given = self._checked_vocabulary()
+        self._replace_learned(_columns=self._select(self.merge(shards), given)[0])
         return self
 
     def inverse_transform(self, X: Any) -> list[np.ndarray]:
@@ -148,24 +162,27 @@ class CountVectorizer(TextVectorizer):
     @vocabulary_.setter
     def vocabulary_(self, vocabulary: Any) -> None:
         columns = replace(vocabularies.given_vocabulary(vocabulary), is_pruned=True)
-        for earlier in self._counted_so_far()[:1]:
-            columns.from_corpus, columns.preparation = earlier.from_corpus, earlier.preparation
+        columns.origin = common_origin(self._counted_so_far())
         self._columns, self._stream = columns, ()
 
     @property
     def fixed_vocabulary_(self) -> bool:
+        """Whether the vocabulary was given, not learned."""
         return bool(self._columns) and self.vocabulary is not None
 
     @property
     def document_frequencies_(self) -> np.ndarray:
+        """For each column, the number of training documents with its term."""
         return self._columns.frequencies[:, 0].copy()
 
     @property
     def term_counts_(self) -> np.ndarray:
+        """For each column, how often its term occurred in training."""
         return self._columns.frequencies[:, 1].copy()
 
     @property
     def n_documents_(self) -> int:
+        """The number of training documents."""
         return self._columns.n_documents
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -176,24 +193,27 @@ class CountVectorizer(TextVectorizer):
         """`fit` sets this. A stream's columns are chosen when they are first needed."""
         given = self._checked_vocabulary()
         if self._stream:
-            self._stream = (TermStatistics.merge(self._stream, n_jobs=self.n_jobs),)
+            self._stream = (self.merge(self._stream),)
             return self._select(self._stream[0], given)[0]
         if given is None:
             self._check_fitted()
         return cast(TermStatistics, given)
 
-    def _values(self) -> tuple[Any, Reweigh | None]:
-        """The type of the matrix, and what turns counts into its values."""
-        return self.dtype, None
+    def _layout(self) -> Layout:
+        return Layout(len(self._columns), self.dtype, self._is_binary())
 
     def _counted_so_far(self) -> tuple[TermStatistics, ...]:
         return self._stream or ((self._columns,) if "_columns" in vars(self) else ())
 
     def _prepared(self, X: Any) -> Any:
-        counted = self._counted_so_far()
-        if counted and counted[0].from_corpus:
-            return as_prepared_corpus(X, counted[0].preparation, n_jobs=self.n_jobs)
-        return X
+        origin = common_origin(self._counted_so_far())
+        return X if origin is None else self._like(origin, X)
+
+    def _like(self, origin: Origin, X: Any) -> Corpus:
+        corpus = as_prepared_corpus(X, origin.preparation, n_jobs=self.n_jobs)
+        if origin.kept_words is None:
+            return corpus
+        return corpus._derive(keep_words(corpus._text, origin.kept_words, self.n_jobs), True)
 
     def _check_options(self) -> None:
         self._check_text_options()
@@ -213,7 +233,8 @@ class CountVectorizer(TextVectorizer):
             if text != text.lower():
                 message = "Upper case characters found in vocabulary while 'lowercase' is True"
                 warnings.warn(f"{message}; those terms will match nothing", stacklevel=4)
-        return count_terms(analysis, X, workers, None if given is None else given.table, keep)
+        known = None if given is None else given.table
+        return count_terms(analysis, X, workers, known, keep, self.progress)
 
     def _select(
         self, counted: TermStatistics, given: TermStatistics | None
@@ -236,12 +257,12 @@ class CountVectorizer(TextVectorizer):
                 counted = self._count(X, given, workers, keep=want_matrix)
                 columns, places = self._select(counted.statistics, given)
                 self._replace_learned(_columns=columns)
-                dtype, reweigh = self._values()
+                layout = self._layout()
                 if not want_matrix:
                     return None
                 blocks = counted.blocks(places, workers)
                 del counted
-                return join_blocks(blocks, len(columns), dtype, workers, self._is_binary(), reweigh)
+                return layout.join(blocks, workers)
         except BaseException:
             self.__dict__ = before
             raise
@@ -254,12 +275,23 @@ class CountVectorizer(TextVectorizer):
     def _saved_values(self) -> dict[str, Any] | None:
         if not self.__sklearn_is_fitted__():
             return None
-        state = self._columns if not self._stream else TermStatistics.merge(self._stream)
-        values = {name: getattr(state, name, None) for name in CountVectorizer._saved_fields}
-        return values | {"terms": state.spellings(), "is_stream": bool(self._stream)}
+        state = self._columns if not self._stream else self.merge(self._stream)
+        preparation, kept_words = state.origin or (None, None)
+        return {
+            "terms": state.spellings(),
+            "frequencies": state.frequencies,
+            "n_documents": state.n_documents,
+            "from_corpus": state.origin is not None,
+            "preparation": preparation,
+            "kept_words": None if kept_words is None else sorted(kept_words),
+            "is_pruned": state.is_pruned,
+            "is_stream": bool(self._stream),
+        }
 
     def _restore(self, values: dict[str, Any]) -> None:
-        terms, is_stream = values.pop("terms"), values.pop("is_stream")
+        terms, is_stream, kept = map(values.pop, ("terms", "is_stream", "kept_words"))
+        origin = Origin(values.pop("preparation"), None if kept is None else frozenset(kept))
+        values["origin"] = origin if values.pop("from_corpus") else None
         state = replace(TermStatistics.from_terms(terms), **values)
         if state.frequencies[:, 0].max(initial=0) > state.n_documents or not (terms or is_stream):
             raise ValueError("its terms do not fit its number of documents")

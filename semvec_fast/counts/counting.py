@@ -1,7 +1,9 @@
 """Counts the terms of documents, with a table for each thread."""
 
+import math
 import threading
 from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,12 @@ import numpy as np
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import rows, terms
 from semvec_fast._kernels.table import Table
-from semvec_fast.counts.analysis import Analysis, Task
-from semvec_fast.counts.blocks import Block, Shelf
-from semvec_fast.counts.statistics import TermStatistics, merge_and_rank
+from semvec_fast.counts.analysis import Analysis
+from semvec_fast.counts.blocks import Block, Shelf, add_pieces, run_tasks
+from semvec_fast.counts.statistics import Origin, TermStatistics, merge_and_rank
 from semvec_fast.text.corpus import Corpus
+
+_Rows = tuple[int, np.ndarray, np.ndarray, np.ndarray | None]  # thread, offsets, ids and counts
 
 
 @dataclass
@@ -20,25 +24,46 @@ class Counted:
     """The statistics of some documents, and their terms as each thread numbered them."""
 
     statistics: TermStatistics
-    _batches: list[Any]  # (thread's number, document offsets, ids)
-    _ranks: list[np.ndarray]  # for each thread, where its terms stand in `statistics`
+    _groups: list[list[_Rows]]  # of one batch, or of a long document's pieces
+    _ranks: dict[int, np.ndarray]  # for each thread, where its terms stand in `statistics`
 
     def blocks(self, columns: np.ndarray | None, workers: Workers) -> list[Block]:
         """Rows of counts. Term i of `statistics` goes to columns[i], or nowhere if that is -1."""
-        maps = self._ranks if columns is None else workers.map(columns.take, self._ranks)
-        shelf = Shelf()
+        maps = self._ranks
+        if columns is not None:
+            maps = dict(zip(maps, workers.map(columns.take, maps.values()), strict=True))
+        bounds, shelf = [0, *accumulate(map(len, self._groups))], Shelf()
+        remaining = dict(enumerate(chain.from_iterable(self._groups)))
+        self._groups.clear()
 
         def tally(number: int) -> Block:
-            (thread, offsets, ids), self._batches[number] = self._batches[number], None
-            return shelf.keep_block(rows.tally(offsets, ids, None, maps[thread]))
+            thread, *entries = remaining.pop(number)
+            return shelf.keep_block(rows.tally(*entries, maps[thread]))  # type: ignore[call-arg]
 
-        return workers.map(tally, range(len(self._batches)))
+        blocks = workers.map(tally, range(len(remaining)))
+        return [add_pieces(blocks[start:stop]) for start, stop in pairwise(bounds)]
+
+    def count_as_one(self, pieces: list[_Rows]) -> None:
+        """Corrects the statistics, in which each piece of a document counted as a document."""
+        found = np.concatenate([self._ranks[thread][ids] for thread, _, ids, _ in pieces])
+        _, ranks, n_pieces = rows.tally(np.array([0, len(found)], np.int64), found)
+        self.statistics.frequencies[ranks, 0] -= n_pieces - 1
+        self.statistics.n_documents -= len(pieces) - 1
 
 
 def count_terms(
-    analysis: Analysis, X: Any, workers: Workers, known: Table | None = None, keep: bool = False
+    analysis: Analysis,
+    X: Any,
+    workers: Workers,
+    known: Table | None = None,
+    keep: bool = False,
+    progress: bool | None = False,
 ) -> Counted:
-    """Counts every term, or those in `known`. Without `keep`, only the statistics take memory."""
+    """Counts every term, or those in `known`.
+
+    Without `keep`, the statistics take memory, and the pieces of just a few long documents: where
+    there are many, each thread can have its own.
+    """
     shared = Table() if known is None and analysis.reuses_ids(X) else known
     counters: dict[int, _Counter] = {}
     shelf = Shelf()
@@ -49,18 +74,24 @@ def count_terms(
             counters[thread] = _Counter(Table() if shared is None else shared)
         return counters[thread]
 
-    def count(task: Task) -> tuple[_Counter, np.ndarray, np.ndarray] | None:
-        offsets, ids = task()
+    def count(offsets: np.ndarray, ids: np.ndarray) -> _Rows:
         mine().add(offsets, ids)
-        return (mine(), offsets, shelf.keep(ids)) if keep else None
+        if len(offsets) == 2:  # perhaps a piece, of which the distinct terms are needed
+            return threading.get_ident(), *shelf.keep_block(rows.tally(offsets, ids))
+        return threading.get_ident(), offsets, shelf.keep(ids) if keep else ids, None
 
     number = (lambda spans: mine().table.add(spans)) if known is None else known.find
-    batches = list(filter(None, workers.stream(count, analysis.tasks(X, number))))
+    tasks = analysis.tasks(X, number, math.inf if keep else 4 * workers.n_threads)
+    groups = [group for group in run_tasks(count, tasks, workers, progress) if keep or group[1:]]
     used = list(counters.values()) or [mine()]
     statistics, ranks = merge_and_rank(workers.map(_Counter.finish, used), workers)
     if isinstance(X, Corpus):
-        statistics.from_corpus, statistics.preparation = True, X.preparation
-    return Counted(statistics, [(used.index(c), *rest) for c, *rest in batches], ranks)
+        has_gaps = X.is_filtered and analysis.make_ngrams is not None
+        statistics.origin = Origin(X.preparation, frozenset(X.words) if has_gaps else None)
+    counted = Counted(statistics, groups, dict(zip(counters, ranks, strict=True)))
+    for pieces in (group for group in groups if group[1:]):
+        counted.count_as_one(pieces)
+    return counted
 
 
 class _Counter:
@@ -81,7 +112,7 @@ class _Counter:
         self._make_room()
         frequencies = self._frequencies[: self.table.n_words].view(np.int64)
         frequencies[:, 0] &= 0xFFFFFFFF
-        statistics = TermStatistics(*terms.from_table(self.table), frequencies, self._n_documents)
+        statistics = TermStatistics(*self.table.packed(), frequencies, self._n_documents)
         del self.table, self._frequencies
         return statistics
 

@@ -13,8 +13,8 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import murmur, rows
 from semvec_fast._kernels.features import Samples
 from semvec_fast._kernels.murmur import murmurhash3_32
-from semvec_fast._kernels.spans import Spans, from_buffer
-from semvec_fast.counts.blocks import Block, Shelf, join_blocks
+from semvec_fast._kernels.spans import Spans, decode, from_buffer
+from semvec_fast.counts.blocks import Block, Layout, Task, make_matrix
 from semvec_fast.counts.counting import count_terms
 from semvec_fast.counts.text_vectorizer import DEFAULT_PATTERN, TextVectorizer, check_dtype
 from semvec_fast.counts.weighting import NORMS, Weights, weight_type
@@ -45,6 +45,7 @@ class _Hasher(Transformer):
     convention: str
     dtype: Any
     n_jobs: int | None
+    progress: bool | None
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Only checks the options: there is nothing to learn."""
@@ -86,7 +87,8 @@ class FeatureHasher(_Hasher):
     By `input_type`, a sample is a "dict" of names and values, a list of such "pair"s, or a list of
     "string"s that each count 1. A string value makes the feature "name=value". `alternate_sign`
     gives each feature the sign of its hash, so that collisions tend to cancel. `convention="spark"`
-    gives the unsigned columns of Spark 3's `HashingTF`. `n_jobs` is the number of threads.
+    gives the unsigned columns of Spark 3's `HashingTF`. `n_jobs` is the number of threads, and
+    `progress` forces the bar on or off.
     """
 
     _takes_text = False
@@ -100,6 +102,7 @@ class FeatureHasher(_Hasher):
         alternate_sign: bool = True,
         convention: str = "sklearn",
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> None:
         self.n_features = n_features
         self.input_type = input_type
@@ -107,34 +110,36 @@ class FeatureHasher(_Hasher):
         self.alternate_sign = alternate_sign
         self.convention = convention
         self.n_jobs = n_jobs
+        self.progress = progress
 
     def transform(self, raw_X: Any) -> Any:
         """A sparse matrix with a row for each sample of an iterable."""
         self._check_hashing()
         if hasattr(raw_X, "columns"):
             raise TypeError("raw_X is a table; pass its rows, as from to_dict('records')")
-        with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            keep, batches = Shelf().keep_block, self._batches(iter(raw_X))
-            blocks = list(workers.stream(lambda batch: keep(self._block(batch)), batches))
-            return join_blocks(blocks, int(self.n_features), self.dtype, workers)
+        tasks, layout = self._tasks(iter(raw_X)), Layout(int(self.n_features), self.dtype)
+        return make_matrix(self._block, tasks, resolve_n_jobs(self.n_jobs), self.progress, layout)
 
     def _check_hashing(self) -> None:
         super()._check_hashing()
         check_choice("input_type", self.input_type, ("dict", "pair", "string"))
 
-    def _batches(self, samples: Iterator[Any]) -> Iterator[Samples]:
+    def _tasks(self, samples: Iterator[Any]) -> Iterator[Task]:
         read, first = partial(Samples, samples, self.input_type, size=_FEATURES_PER_TASK), 0
         while (batch := read(first=first)).names.n_documents:
             first += batch.names.n_documents
-            yield batch
+            yield Task(partial(self._read, batch))
 
-    def _block(self, samples: Samples) -> Block:
-        values, dtype = samples.values(), np.dtype(self.dtype)
+    def _read(self, samples: Samples) -> tuple[Any, ...]:
+        return samples.names.document_offsets(), self._hash(samples.names), samples.values()
+
+    def _block(self, offsets: np.ndarray, hashes: np.ndarray, values: np.ndarray | None) -> Block:
+        dtype = np.dtype(self.dtype)
         if values is not None and dtype.kind in "iu":  # each value is cut before they are added
             values = np.trunc(values)
         elif values is not None:
             values = values.astype(dtype, copy=False).astype(np.float64, copy=False)
-        block = self._tally(samples.names.document_offsets(), self._hash(samples.names), values)
+        block = self._tally(offsets, hashes, values)
         limits = np.iinfo(dtype) if dtype.kind in "iu" else np.finfo(weight_type(dtype))
         if not limits.min <= block[2].min(initial=0) <= block[2].max(initial=0) <= limits.max:
             raise ValueError(f"some values do not fit dtype={dtype}; choose a wider or signed type")
@@ -173,6 +178,7 @@ class HashingVectorizer(_Hasher, TextVectorizer):
         max_skip: int = 0,
         sklearn_exact: bool = False,
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> None:
         self._store_options(locals())
 
@@ -192,21 +198,23 @@ class HashingVectorizer(_Hasher, TextVectorizer):
         self._check_hashing()
         weights = None if self.norm is None else Weights(self.norm)
         dtype = self.dtype if weights is None else weight_type(self.dtype)
-        return self._matrix(X, self._hash, self._tally, int(self.n_features), dtype, weights)
+        layout = Layout(int(self.n_features), dtype, self._is_binary(), weights)
+        return self._matrix(X, self._hash, self._tally, layout)
 
     def describe_columns(self, X: Any) -> HashedColumns:
         """Which terms of the sample documents X fall in each column, and how many collide."""
         self._check_hashing()
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            found = count_terms(self._analysis(X), X, workers).statistics
+            found = count_terms(self._analysis(X), X, workers, progress=self.progress).statistics
         counts = found.frequencies[:, 1]
         found = found.take(np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)])
         spans = from_buffer(found.text, found.offsets)
         columns = self._choose_columns(self._hash(spans))[0]
         order = np.argsort(columns, kind="stable")
+        spellings = decode(found.text, found.offsets, b"backslashreplace")
         terms: dict[int, list[str]] = {}
-        for column, term in zip(columns[order].tolist(), found.take(order).labels, strict=True):
-            terms.setdefault(column, []).append(term)
+        for column, term in zip(columns[order].tolist(), order.tolist(), strict=True):
+            terms.setdefault(column, []).append(spellings[term])
         n_colliding = sum(len(sharing) for sharing in terms.values() if len(sharing) > 1)
         return HashedColumns(terms, len(found), n_colliding / max(len(found), 1))
 
@@ -215,7 +223,7 @@ class HashingVectorizer(_Hasher, TextVectorizer):
         check_choice("norm", self.norm, NORMS)
 
     @staticmethod
-    def _spell(term: Any) -> str:
-        if not isinstance(term, str | bytes):
-            raise TypeError(f"only strings can be hashed, not {term!r:.60}")
-        return term if isinstance(term, str) else term.decode("utf-8", "surrogatepass")
+    def _spell(term: Any) -> str | bytes:
+        if not isinstance(term, bytes):
+            raise TypeError(f"only strings and bytes can be hashed, not {term!r:.60}")
+        return bytes(term)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import terms
-from semvec_fast._kernels.spans import from_buffer, from_strings
+from semvec_fast._kernels.spans import decode, from_buffer, from_strings
 from semvec_fast._kernels.table import Table
 from semvec_fast.counts.blocks import Shelf
 from semvec_fast.text.preparation import Preparation
@@ -21,20 +21,22 @@ _TERMS_PER_GROUP = 1 << 14  # a group is sorted within the processor's cache
 _LITERAL = "\0\udfff\0literal:"  # starts the spelling of a term that is not a string
 
 
+class Origin(NamedTuple):
+    """How a Corpus was made, so that new text can be treated alike."""
+
+    preparation: Preparation | None
+    kept_words: frozenset[str] | None  # if n-grams passed over the words that were filtered out
+
+
 @dataclass(eq=False)
 class TermStatistics:
-    """Distinct terms, and how often each occurred in `n_documents` documents. It pickles compactly.
+    """Distinct terms, and how often each occurred in some documents. It pickles compactly."""
 
-    Term i is text[offsets[i]:offsets[i + 1]], in UTF-8. Row i of `frequencies` holds the number of
-    documents with it, then its total count.
-    """
-
-    text: np.ndarray = field(repr=False)
+    text: np.ndarray = field(repr=False)  # term i is text[offsets[i]:offsets[i + 1]], in UTF-8
     offsets: np.ndarray = field(repr=False)
-    frequencies: np.ndarray = field(repr=False)
+    frequencies: np.ndarray = field(repr=False)  # for each term: its documents, its total count
     n_documents: int = 0
-    from_corpus: bool = False
-    preparation: Preparation | None = None  # that corpus's
+    origin: Origin | None = None  # if the documents were a Corpus
     is_pruned: bool = False
 
     @classmethod
@@ -44,7 +46,7 @@ class TermStatistics:
         table.add(from_strings(map(spell, labels)))
         if table.n_words != len(labels):
             raise ValueError("a term occurs twice in the vocabulary")
-        return cls(*terms.from_table(table), np.zeros((len(labels), 2), np.int64))
+        return cls(*table.packed(), np.zeros((len(labels), 2), np.int64))
 
     @staticmethod
     def merge(shards: Sequence["TermStatistics"], *, n_jobs: int | None = None) -> "TermStatistics":
@@ -64,7 +66,7 @@ class TermStatistics:
         return replace(self, text=text, offsets=offsets, frequencies=frequencies)
 
     def spellings(self) -> list[str]:
-        return from_buffer(self.text, self.offsets).strings()
+        return decode(self.text, self.offsets)
 
     def sorted_order(self) -> np.ndarray | None:
         """None if merging has left the terms in Python's order, as it does for strings."""
@@ -81,13 +83,25 @@ class TermStatistics:
 
     @cached_property
     def index(self) -> dict[Any, int]:
-        return dict(zip(self.labels, range(len(self)), strict=True))
+        return _Index(zip(self.labels, range(len(self)), strict=True))
 
     @cached_property
     def table(self) -> Table:
         table = Table(len(self))
         table.add(from_buffer(self.text, self.offsets))
         return table
+
+
+class _Index(dict[Any, int]):
+    """Refuses changes, which would not reach the columns. Its copies are plain dicts."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError("vocabulary_ cannot be changed in place; change a copy, and assign that")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> Any:
+        return dict, (dict(self),)
 
 
 def spell(term: Any) -> str:
@@ -126,8 +140,7 @@ def merge_and_rank(
     This is a sample sort: the terms are dealt into alphabetical groups, which threads then sort.
     `shards` is emptied, so that their memory can be freed.
     """
-    first, n_documents = shards[0], sum(shard.n_documents for shard in shards)
-    origin = (n_documents, first.from_corpus, first.preparation)
+    n_documents, origin = sum(shard.n_documents for shard in shards), common_origin(shards)
     limits = _group_limits(shards)
     ranks = [np.empty(len(shard), np.int32) for shard in shards]
 
@@ -136,7 +149,7 @@ def merge_and_rank(
         return shard.take(order), order, starts.tolist()
 
     dealt = workers.map(deal, shards)
-    del first, shards[:]
+    shards.clear()
     keep = Shelf().keep
 
     def sort(group: int) -> tuple[TermStatistics, np.ndarray]:
@@ -159,8 +172,17 @@ def merge_and_rank(
     workers.map(note_ranks, range(len(groups)))
     orders.clear()
     merged = _concatenate([(group, 0, len(group)) for group, _ in groups], workers)
-    merged.n_documents, merged.from_corpus, merged.preparation = origin
+    merged.n_documents, merged.origin = n_documents, origin
     return merged, ranks
+
+
+def common_origin(shards: Sequence[TermStatistics]) -> Origin | None:
+    """The first shard's preparation, and every word that any of them kept."""
+    origin = shards[0].origin if shards else None
+    if origin is None or len(shards) == 1:
+        return origin
+    kept: list[Any] = [shard.origin and shard.origin.kept_words for shard in shards]
+    return origin._replace(kept_words=None if None in kept else frozenset().union(*kept))
 
 
 def _group_limits(shards: list[TermStatistics]) -> np.ndarray:

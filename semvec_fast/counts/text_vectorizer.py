@@ -3,7 +3,7 @@
 import codecs
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -11,13 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from semvec_fast._core.checks import check_bool, check_choice, check_int
+from semvec_fast._core.checks import check_bool, check_choice, check_int, check_memory
 from semvec_fast._core.estimator import Transformer
-from semvec_fast._core.threads import Workers, resolve_n_jobs
+from semvec_fast._core.threads import resolve_n_jobs
 from semvec_fast._kernels import ngrams
-from semvec_fast._kernels.spans import from_strings
-from semvec_fast.counts.analysis import Analysis, Numbering, Preprocessor, Step, word_run_length
-from semvec_fast.counts.blocks import Block, Reweigh, Shelf, join_blocks
+from semvec_fast._kernels.spans import from_strings, take_strings
+from semvec_fast.counts.analysis import (
+    BYTES_PER_TASK,
+    Analysis,
+    Numbering,
+    Preprocessor,
+    word_run_length,
+)
+from semvec_fast.counts.blocks import Block, Layout, make_matrix
 from semvec_fast.counts.glasgow import ENGLISH_STOP_WORDS
 from semvec_fast.counts.statistics import spell, unspell
 from semvec_fast.text.corpus import Corpus
@@ -59,8 +65,9 @@ class TextVectorizer(Transformer):
     max_skip: int
     sklearn_exact: bool
     n_jobs: int | None
+    progress: bool | None
     _compiled: tuple[tuple[Any, ...], Analysis] | None = None
-    _spell = staticmethod(spell)
+    _spell: Callable[[Any], str | bytes] = staticmethod(spell)
 
     def decode(self, doc: Any) -> Any:
         """A document's text: it is read if `input` says so, and decoded if it is bytes."""
@@ -117,16 +124,20 @@ class TextVectorizer(Transformer):
             setattr(self, name, arguments[name])
 
     def _terms_of(self, analysis: Analysis, document: Any) -> list[Any]:
-        [batch] = analysis.batches(self._prepared([document]))
-        return list(map(unspell, batch().strings()))
+        if analysis.gives_tokens and not analysis.token_steps:
+            return list(_apply_in_turn(analysis.python_steps, document))
+        batches = analysis.batches(self._prepared([document]), most_divided=0)
+        return [unspell(term) for batch in batches for term in batch.load().strings()]
 
     def _prepared(self, X: Any) -> Any:
         return X
 
     def _analysis(self, X: Any = None, afresh: bool = False) -> Analysis:
-        """Compiled again whenever an option has been replaced."""
+        """Compiled again whenever an option has changed."""
+        stops = self.stop_words
+        entries = stops is not None and isinstance(stops, Collection) and tuple(stops)
         # The id comes first because stop_words may be an array, for which == has no truth value.
-        options, compiled = (id(self.stop_words), _get_options(self)), self._compiled
+        options, compiled = (id(stops), entries, _get_options(self)), self._compiled
         if afresh or compiled is None or options != compiled[0]:
             compiled = self._compiled = options, self._compile(self._overrides("build_analyzer"))
         if isinstance(X, Corpus):
@@ -140,23 +151,14 @@ class TextVectorizer(Transformer):
         return compiled[1]
 
     def _matrix(
-        self,
-        X: Any,
-        number: Numbering,
-        tally: Callable[[np.ndarray, np.ndarray], Block],
-        n_columns: int,
-        dtype: Any,
-        reweigh: Reweigh | None,
+        self, X: Any, number: Numbering, tally: Callable[..., Block], layout: Layout
     ) -> Any:
         analysis = self._analysis(X)
-        if type(X) is list and len(X) == 1 and type(X[0]) is str and not analysis.python_steps:
-            terms = analysis.terms(from_strings(X))  # a web service's case: no batches or threads
-            blocks = [tally(terms.document_offsets(), number(terms))]
-            return join_blocks(blocks, n_columns, dtype, None, analysis.binary, reweigh)
-        with Workers(resolve_n_jobs(self.n_jobs)) as workers:
-            keep, tasks = Shelf().keep_block, analysis.tasks(X, number)
-            blocks = list(workers.stream(lambda task: keep(tally(*task())), tasks))
-            return join_blocks(blocks, n_columns, dtype, workers, analysis.binary, reweigh)
+        if type(X) is list and not (analysis.python_steps or self.progress) and _is_one_batch(X):
+            terms = analysis.terms(from_strings(X))  # a web service's case: no tasks or threads
+            return layout.wrap(tally(terms.document_offsets(), number(terms)))
+        tasks = analysis.tasks(X, number)
+        return make_matrix(tally, tasks, resolve_n_jobs(self.n_jobs), self.progress, layout)
 
     def _is_binary(self) -> bool:
         return self.binary or np.dtype(self.dtype).kind == "b"
@@ -171,26 +173,25 @@ class TextVectorizer(Transformer):
             Analysis,
             decode=partial(bytes.decode, encoding=self.encoding, errors=self.decode_error),
             spell=self._spell,
-            binary=self._is_binary(),
         )
         if overridden_analyzer:
-            return make((self.build_analyzer(),), True, (), None)
+            return make((self.build_analyzer(),), gives_tokens=True)
         if callable(self.analyzer):
-            return make((self.decode, self.analyzer), True, (), None)
-        python_steps, gives_tokens, token_steps = self._steps()
+            return make((self.decode, self.analyzer), gives_tokens=True)
+        python_steps, options = self._steps()
         if python_steps or self.input != "content" or self._overrides("decode"):
             python_steps = (self.decode, *python_steps)
-        return make(python_steps, gives_tokens, token_steps, self._ngram_step())
+        return make(python_steps, **options, **self._ngram_options())
 
-    def _steps(self) -> tuple[tuple[Callable[[Any], Any], ...], bool, tuple[Step, ...]]:
-        """Steps in Python, whether they give tokens, and the compiled steps that follow."""
+    def _steps(self) -> tuple[tuple[Callable[[Any], Any], ...], dict[str, Any]]:
+        """The steps in Python, and `Analysis`'s options for the compiled ones that follow."""
         preprocess = self.build_preprocessor()
         is_compiled = isinstance(preprocess, Preprocessor)
         custom = () if is_compiled else (preprocess,)
         form: Any = preprocess if is_compiled else Preprocessor(False, None, self.sklearn_exact)
         scanner = partial(Scanner, form.lowercase, form.strip_accents, form.exact)
         if self.analyzer != "word":
-            return custom, False, (scanner().normalize,)
+            return custom, {"token_steps": (scanner().normalize,)}
         stop_words, tokenize = self.get_stop_words() or frozenset(), self.build_tokenizer()
         if not all(isinstance(word, str) for word in stop_words):
             raise TypeError("stop_words must hold strings only")
@@ -199,21 +200,26 @@ class TextVectorizer(Transformer):
         if pattern != DEFAULT_PATTERN or self.sklearn_exact:
             _warn_of_unmatched(stop_words, preprocess, tokenize)
         if pattern == DEFAULT_PATTERN:
-            return custom, False, (scanner(2, stop_words).tokenize,)
+            words = scanner(2, stop_words)
+            return custom, {"token_steps": (words.tokenize,), "find_cut": words.find_cut}
         length = word_run_length(pattern) if isinstance(pattern, str) else None
         literal = Scanner(False, None, True, length or 1, stop_words)
         if length:
-            return custom, False, (scanner().normalize, literal.tokenize)
-        return (preprocess, tokenize), True, (literal.drop_unwanted,)
+            return custom, {"token_steps": (scanner().normalize, literal.tokenize)}
+        return (preprocess, tokenize), {
+            "gives_tokens": True,
+            "token_steps": (literal.drop_unwanted,),
+        }
 
-    def _ngram_step(self) -> Step | None:
-        low, high = map(int, self.ngram_range)
+    def _ngram_options(self) -> dict[str, Any]:
+        low, high, max_skip = map(int, (*self.ngram_range, self.max_skip))
+        sizes: Any = {"low": low, "high": high, "check_size": _check_ngram_memory}
         if self.analyzer != "word":
             within_words = self.analyzer == "char_wb"
-            return partial(ngrams.char_ngrams, low=low, high=high, within_words=within_words)
-        if high > 1:
-            return partial(ngrams.word_ngrams, low=low, high=high, max_skip=int(self.max_skip))
-        return None
+            make = partial(ngrams.char_ngrams, **sizes, within_words=within_words)
+            return {"make_ngrams": make, "reach": 0 if within_words else high}
+        make = partial(ngrams.word_ngrams, **sizes, max_skip=max_skip)
+        return {"make_ngrams": make, "reach": high - 1 + max_skip} if high > 1 else {}
 
     def _check_text_options(self) -> None:
         check_choice("input", self.input, ("content", "file", "filename"))
@@ -264,6 +270,16 @@ def check_dtype(dtype: Any) -> np.dtype:
     if checked.kind not in "biuf" or checked == np.float16 or not checked.isnative:
         raise TypeError(f"dtype must be a number type that sparse matrices hold, not {dtype!r}")
     return checked
+
+
+def _check_ngram_memory(n_bytes: float) -> None:
+    remedy = "narrow ngram_range, lower max_skip or split the longest documents"
+    check_memory(n_bytes, "the n-grams of a batch of documents", remedy)
+
+
+def _is_one_batch(X: list[Any]) -> bool:
+    taken = take_strings(X, BYTES_PER_TASK)
+    return len(taken) == len(X) > 0 and isinstance(X[-1], str) and len(X[-1]) < BYTES_PER_TASK
 
 
 def _apply_in_turn(steps: Iterable[Callable[[Any], Any]], document: Any) -> Any:

@@ -6,12 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from semvec_fast.counts.blocks import Layout
 from semvec_fast.counts.count_vectorizer import CountVectorizer
 from semvec_fast.counts.text_vectorizer import DEFAULT_PATTERN
-from semvec_fast.counts.tfidf_transformer import TfidfTransformer
-from semvec_fast.counts.weighting import IdfField, WeightingOptions, Weights, weight_type
-
-__all__ = ["TfidfTransformer", "TfidfVectorizer"]
+from semvec_fast.counts.weighting import IdfField, WeightingOptions, weight_type
 
 
 class TfidfVectorizer(WeightingOptions, CountVectorizer):
@@ -55,6 +53,7 @@ class TfidfVectorizer(WeightingOptions, CountVectorizer):
         max_skip: int = 0,
         sklearn_exact: bool = False,
         n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> None:
         self._store_options(locals())
 
@@ -80,12 +79,13 @@ class TfidfVectorizer(WeightingOptions, CountVectorizer):
             return self.vocabulary is not None or super().__sklearn_is_fitted__()
         return bool(self._stream) or ("_columns" in vars(self) and self._columns.n_documents > 0)
 
-    def _values(self) -> tuple[Any, Weights]:
+    def _layout(self) -> Layout:
         dtype, idf = weight_type(self.dtype), self.idf_ if self.use_idf else None
         if idf is not None and np.shape(idf) != (len(self._columns),):
             raise ValueError(f"idf_ has shape {np.shape(idf)}, for {len(self._columns):,} terms")
         average_length = self.average_length_ if self.weighting == "bm25" else None
-        return dtype, self._weights(idf, average_length, dtype)
+        weights = self._weights(idf, average_length, dtype)
+        return Layout(len(self._columns), dtype, self._is_binary(), weights)
 
     def _check_options(self) -> None:
         super()._check_options()

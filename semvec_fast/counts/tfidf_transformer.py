@@ -6,11 +6,11 @@ import numpy as np
 
 from semvec_fast._core.checks import check_bool
 from semvec_fast._core.estimator import Transformer
-from semvec_fast._core.matrices import as_csr, csr_parts
+from semvec_fast._core.matrices import as_csr, build_csr, csr_parts
 from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels import rows
-from semvec_fast.counts.blocks import wrap_csr
+from semvec_fast.counts.blocks import sparse_type
 from semvec_fast.counts.weighting import IdfField, WeightingOptions, weight_type
 
 _VALUES_PER_TASK = 1 << 18
@@ -159,7 +159,7 @@ class TfidfTransformer(WeightingOptions, Transformer):
 
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
             workers.map(weigh, split_rows(offsets, _VALUES_PER_TASK))
-        return wrap_csr(matrix.indptr.copy(), indices, values, matrix.shape[1])
+        return build_csr(matrix.indptr.copy(), indices, values, matrix.shape[1], sparse_type())
 
     def _saved_values(self) -> dict[str, Any] | None:
         if not self.__sklearn_is_fitted__():

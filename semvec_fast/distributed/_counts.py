@@ -15,9 +15,7 @@ from semvec_fast.text.corpus import Corpus
 def fit_vectorizer(model: CountVectorizer, texts: Any, cluster: Cluster) -> CountVectorizer:
     model._check_options()
     parts = cluster.map(_count_terms, texts, cluster.share(_for_workers(model)))
-    model.add_statistics([cluster.gather(cluster.reduce(merge_statistics, parts))])
-    model._replace_learned(_columns=model._columns)  # as after `fit`, pruned terms are gone
-    return model
+    return model.fit_shards([cluster.gather(cluster.reduce(merge_statistics, parts))])
 
 
 def fit_cooccurrence(model: Cooccurrence, texts: Any, cluster: Cluster) -> Cooccurrence:
@@ -44,7 +42,7 @@ def _for_workers(model: Any) -> Any:
 
 
 def _count_terms(documents: Any, model: CountVectorizer) -> TermStatistics:
-    return model.count_terms(documents)
+    return model.count_shard(documents)
 
 
 def _keep_words(corpus: Corpus, kept: set[str]) -> Corpus:

@@ -1,5 +1,6 @@
 """Cuts any container of documents into batches that a worker thread can load."""
 
+import math
 import os
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
@@ -16,55 +17,97 @@ from semvec_fast._kernels import spans
 from semvec_fast._kernels.spans import Spans
 
 BATCH_SIZE = 1 << 19  # bytes or characters
-FindCut = Callable[[bytes], int]
+LONG = 4  # a document of more batches than this is divided into pieces
+FindCut = Callable[[bytes], int]  # where part of a long document may be cut, or 0
+_CUT_WINDOW = 1024
 _ARROW_ROWS = 1 << 16
 
 
 @dataclass
 class Batch:
-    """Call it for its documents. If `is_open`, the last of them goes on in the next batch."""
+    """`load` gives its documents. If `is_open`, the last of them goes on in the next batch."""
 
     load: Callable[[], Spans]
     is_open: bool = False
 
-    def __call__(self) -> Spans:
-        return self.load()
+
+class Piece(Batch):
+    """text[start:stop] of a long document."""
+
+    def __init__(self, text: str, start: int, stop: int) -> None:
+        super().__init__(lambda: spans.from_strings([text[start:stop]]), stop < len(text))
+        self.text, self.start, self.stop = text, start, stop
 
 
 def check_documents(X: Any) -> None:
     """Refuses what could be iterated, but would not give its documents."""
-    if isinstance(X, str | bytes | os.PathLike):
+    if isinstance(X, os.PathLike):
+        raise TypeError(f"expected documents, not the path {X}; pass Corpus.from_file(path)")
+    if isinstance(X, str | bytes):
         raise TypeError(
             f"expected an iterable of documents, not the single {type(X).__name__} "
             f"{reprlib.repr(X)}; pass [text] for one document, or use Corpus.from_file for a file"
         )
     shape = getattr(X, "shape", None) if not hasattr(X, "collect_schema") else "a table"
     if shape == "a table" or (isinstance(shape, tuple) and len(shape) != 1):
-        raise TypeError(f"expected documents, not a {type(X).__name__}; pass its one text column")
+        remedy = "the texts themselves" if hasattr(X, "nnz") else "its one text column"
+        raise TypeError(f"expected documents, not a {type(X).__name__}; pass {remedy}")
     if isinstance(X, Mapping) or not (isinstance(X, Iterable) or hasattr(X, "__getitem__")):
         raise TypeError(f"expected an iterable of documents, such as a list, not {reprlib.repr(X)}")
 
 
 def text_batches(
     X: Any,
-    decode: Callable[[bytes], str] | None = None,
-    find_cut: FindCut | None = None,
+    find_cut: FindCut,
+    *,
     size: int | None = None,
+    most_divided: float = math.inf,
+    decode: Callable[[bytes], str] | None = None,
 ) -> Iterator[Batch]:
-    """Batches with one span for each string. Only with `find_cut` is a long document divided."""
+    """Batches with one span for each string. The first `most_divided` long ones come in pieces."""
     check_documents(X)
     column, size = arrow_column(X), size or BATCH_SIZE
-    if column is not None:
-        return _arrow_batches(column, size, find_cut)
-    return _string_batches(iter(X), size, decode, find_cut)
+    groups = (
+        _string_groups(iter(X), size, decode) if column is None else _arrow_groups(column, size)
+    )
+    for load, long_text in groups:
+        yield Batch(load)
+        if long_text:
+            start, most_divided = 0, most_divided - 1
+            while start < len(long_text):
+                stop = next_cut(long_text, start + size if most_divided >= 0 else 2**62, find_cut)
+                yield Piece(long_text, start, stop)
+                start = stop
+
+
+def next_cut(text: str, start: int, find_cut: FindCut) -> int:
+    """An early place after `start` where the text may be cut, or its end."""
+    for at in range(start, len(text), _CUT_WINDOW):
+        window = text[at : at + _CUT_WINDOW].encode("utf-8", "surrogatepass")
+        if cut := find_cut(window):
+            return at + len(window[:cut].decode("utf-8", "surrogatepass"))
+    return len(text)
 
 
 def token_batches(X: Any) -> Iterator[Batch]:
     """Batches with one span for each token of each list."""
     check_documents(X)
-    documents = enumerate(X)
-    for first in documents:
-        yield _token_batch(chain([first], documents))
+    first = 0
+
+    def as_list(number: int, document: Any) -> list[Any]:
+        if isinstance(document, str | bytes | Mapping | Set) or not isinstance(document, Iterable):
+            _refuse(first + number, document, "a list of tokens")
+        return list(document)
+
+    def refuse_token(number: int, token: Any) -> NoReturn:
+        raise TypeError(
+            f"document {first + number} holds {reprlib.repr(token)}; every token must be a string"
+        )
+
+    read = partial(spans.from_token_lists, iter(X), BATCH_SIZE // 16, as_list, refuse_token)
+    while (tokens := read()).n_documents:
+        first += tokens.n_documents
+        yield Batch([tokens].pop)
 
 
 def arrow_column(X: Any) -> Any:
@@ -84,79 +127,29 @@ def arrow_column(X: Any) -> Any:
     return column if str(column.type) in ("string", "large_string", "string_view") else None
 
 
-def cut_stream(chunks: Iterable[bytes], find_cut: FindCut) -> Iterator[tuple[bytes, bool]]:
-    """The same bytes in pieces that end where `find_cut` allows, and whether more follow."""
-    pending: list[Any] = []
-    for chunk in chunks:
-        cut = find_cut(chunk)
-        if cut:
-            yield b"".join([*pending, memoryview(chunk)[:cut]]), True
-            pending = []
-        pending.append(memoryview(chunk)[cut:])
-    yield b"".join(pending), False
-
-
-def _string_batches(
-    texts: Iterator[Any], size: int, decode: Callable[[bytes], str] | None, find_cut: FindCut | None
-) -> Iterator[Batch]:
+def _string_groups(
+    texts: Iterator[Any], size: int, decode: Callable[[bytes], str] | None
+) -> Iterator[tuple[Callable[[], Spans], str]]:
+    """What loads some short documents, and the long one that follows them, if there is one."""
     first = 0
     while taken := spans.take_strings(texts, size, decode):
         first += len(taken)
         if not isinstance(taken[-1], str):
             _refuse(first - 1, taken[-1], "a string")
-        if find_cut is None or len(taken[-1]) <= 2 * BATCH_SIZE:
-            yield Batch(partial(spans.from_strings, taken))
-            continue
-        yield Batch(partial(spans.from_strings, taken[:-1]))
-        chunks = (chunk.encode("utf-8", "surrogatepass") for chunk in _chunks(taken[-1]))
-        for piece, is_open in cut_stream(chunks, find_cut):
-            yield Batch(partial(spans.from_buffer, piece, _whole(piece)), is_open)
+        long_text = taken.pop() if len(taken[-1]) > LONG * size else ""
+        yield partial(spans.from_strings, taken), long_text
 
 
-def _token_batch(documents: Iterator[tuple[int, Any]]) -> Batch:
-    """Copies each list's text as it arrives, since a generator may reuse its list."""
-    index, tokens = 0, []
-
-    def take() -> Iterator[list[Any]]:
-        nonlocal index, tokens
-        size = 0
-        for index, document in documents:
-            tokens = document if type(document) is list else _as_token_list(index, document)
-            yield tokens
-            size += 8 * len(tokens) + 8
-            if size >= BATCH_SIZE:
-                return
-
-    try:
-        loaded = spans.from_token_lists(take())
-    except TypeError:
-        for token in tokens:
-            if not isinstance(token, str):
-                raise TypeError(
-                    f"document {index} holds {reprlib.repr(token)}; every token must be a string"
-                ) from None
-        raise
-    return Batch(lambda: loaded)
-
-
-def _as_token_list(index: int, document: Any) -> list[Any]:
-    if isinstance(document, str | bytes | Mapping | Set) or not isinstance(document, Iterable):
-        _refuse(index, document, "a list of tokens")
-    return list(document)
-
-
-def _arrow_batches(column: Any, size: int, find_cut: FindCut | None) -> Iterator[Batch]:
+def _arrow_groups(column: Any, size: int) -> Iterator[tuple[Callable[[], Spans], str]]:
     if column.null_count:
         _refuse(column.is_null().index(True).as_py(), None, "a string")
     for data, offsets in chain.from_iterable(map(_arrow_buffers, column.chunks)):
         for first, stop in split_rows(offsets + 8 * np.arange(len(offsets)), size):
-            last = data[offsets[stop - 1] : offsets[stop]]
-            if find_cut is None or len(last) <= 2 * BATCH_SIZE:
-                yield Batch(partial(_load_arrow, data, offsets[first : stop + 1]))
-                continue
-            yield Batch(partial(_load_arrow, data, offsets[first:stop]))
-            for piece, is_open in cut_stream(map(bytes, _chunks(last)), find_cut):
-                yield Batch(partial(_load_arrow, piece, _whole(piece)), is_open)
+            long_text = ""
+            if offsets[stop] - offsets[stop - 1] > LONG * size:
+                stop -= 1
+                [long_text] = _load_arrow(data, offsets[stop : stop + 2]).strings()
+            yield partial(_load_arrow, data, offsets[first : stop + 1]), long_text
 
 
 def _arrow_buffers(array: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -179,14 +172,12 @@ def _load_arrow(data: Any, offsets: np.ndarray) -> Spans:
     return documents
 
 
-def _chunks(text: Any) -> Iterator[Any]:
-    return (text[start : start + BATCH_SIZE] for start in range(0, len(text), BATCH_SIZE))
-
-
-def _whole(piece: bytes) -> np.ndarray:
-    return np.array([0, len(piece)], np.int64)
-
-
 def _refuse(index: int, document: Any, wanted: str) -> NoReturn:
-    remedy = "decode it" if isinstance(document, bytes) else "drop it, or put an empty one there"
+    remedy = "drop it, or put an empty one there"
+    if isinstance(document, bytes):
+        remedy = "decode it"
+    elif isinstance(document, str):
+        remedy = "split it, or give all documents as strings, as to Corpus.from_texts"
+    elif isinstance(document, list | tuple):
+        remedy = "join it, or give all documents as token lists to Corpus.from_tokens"
     raise TypeError(f"document {index} is {reprlib.repr(document)}, not {wanted}; {remedy}")

@@ -18,7 +18,7 @@ from semvec_fast._core.storage import SAVED_KINDS, Persistent, read_object
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels.rows import tally
 from semvec_fast.text import id_arrays
-from semvec_fast.text.batches import text_batches, token_batches
+from semvec_fast.text.batches import token_batches
 from semvec_fast.text.encoder import encode
 from semvec_fast.text.file_batches import file_batches
 from semvec_fast.text.id_arrays import ArrayWriter, Encoded
@@ -30,7 +30,12 @@ class Corpus(Persistent):
     """Tokenised documents, which every model takes. Make one with a `from_` method.
 
     Document i is `ids[offsets[i]:offsets[i + 1]]`, and each id is a position in `words`.
-    `sentence_offsets` is None, or the like for sentences, some of which may be empty.
+    `sentence_offsets` is None, or the like for sentences, some of which may be empty. The
+    constructor takes those, as int32 and int64 arrays, and checks them. They cannot be changed.
+
+    `preparation` is how the text became tokens, or None if it came as tokens. `is_filtered` tells
+    whether words were then taken out, so that their neighbours meet.
+
     `corpus[i]` is a list of tokens. A slice, indices or a mask give a Corpus with the same words.
     """
 
@@ -40,12 +45,11 @@ class Corpus(Persistent):
         "words": Words("words"),
         "sentence_offsets": Array(np.int64, None, optional=True),
         "preparation": Preparation | None,
+        "is_filtered": bool,
     }
-    ids: np.ndarray
-    offsets: np.ndarray
     words: list[str]
-    sentence_offsets: np.ndarray | None
     preparation: Preparation | None
+    is_filtered: bool = False
     _n_jobs: int | None = None
 
     def __init__(
@@ -56,7 +60,7 @@ class Corpus(Persistent):
         sentence_offsets: np.ndarray | None = None,
         preparation: Preparation | None = None,
     ) -> None:
-        given = (ids, offsets, words, sentence_offsets, preparation)
+        given = (ids, offsets, words, sentence_offsets, preparation, False)
         values = dict(zip(self._saved_fields, given, strict=True))
         check_fields(self._saved_fields, values)
         self._restore(values)
@@ -81,8 +85,7 @@ class Corpus(Persistent):
         With `save_to`, the corpus is written to that file as it is read, and memory-mapped.
         """
         preparation = Preparation(as_tokenizer(tokenizer), sentences=sentences)
-        batches = text_batches(texts, find_cut=preparation.tokenizer._scanner().find_cut)
-        read = partial(preparation.encode, batches)
+        read = partial(preparation.encode, preparation.batches(texts))
         return cls._build(read, preparation, min_count, save_to, n_jobs, progress)
 
     @classmethod
@@ -159,11 +162,26 @@ class Corpus(Persistent):
         return self._derive(id_arrays.take_documents(self._text, rows))
 
     @property
-    def shape(self) -> tuple[int]:
+    def ids(self) -> np.ndarray:
+        if len(self.words) != self._n_words:  # the kernels trust each id to be a word's
+            raise ValueError("this Corpus's words were changed; use with_vocabulary or filter")
+        return self._ids
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return self._offsets
+
+    @property
+    def sentence_offsets(self) -> np.ndarray | None:
+        return self._sentence_offsets
+
+    @property
+    def shape(self) -> tuple[int]:  # for scikit-learn's splitters
         return (len(self),)
 
     @property
     def n_tokens(self) -> int:
+        """The number of tokens in all documents."""
         return len(self.ids)
 
     @cached_property
@@ -191,9 +209,10 @@ class Corpus(Persistent):
         kept = self.select_words(min_count, min_df, max_df, max_words)
         mapping = np.full(len(self.words), -1, np.int32)
         mapping[kept] = np.arange(len(kept))
-        words = [self.words[i] for i in kept.tolist()]
+        words = list(map(self.words.__getitem__, kept.tolist()))
         filtered = self._derive(id_arrays.renumber(self._text, mapping, words, self._n_jobs))
         filtered.word_counts = self.word_counts[kept]
+        filtered.is_filtered |= filtered.n_tokens < self.n_tokens
         return filtered
 
     def select_words(
@@ -203,7 +222,7 @@ class Corpus(Persistent):
         max_df: float = 1.0,
         max_words: int | None = None,
     ) -> np.ndarray:
-        """The ids of the words that `filter` keeps, in its order."""
+        # The ids of the words that `filter` keeps, in its order.
         low, high = self._n_documents("min_df", min_df), self._n_documents("max_df", max_df)
         limit = None if max_words is None else check_int("max_words", max_words)
         keep = self.word_counts >= check_int("min_count", min_count)
@@ -222,7 +241,7 @@ class Corpus(Persistent):
             repeated = next(word for i, word in enumerate(words) if index[word] != i)
             raise ValueError(f"words holds {repeated!r} more than once")
         mapping = np.array([index.get(word, -1) for word in self.words], np.int32)
-        return self._derive(id_arrays.renumber(self._text, mapping, words, self._n_jobs))
+        return self._derive(id_arrays.renumber(self._text, mapping, words, self._n_jobs), True)
 
     def count_matrix(self, dtype: Any = np.int64, *, n_jobs: int | None = None) -> Any:
         """A CSR matrix with a row for each document and a column for each of `words`."""
@@ -241,7 +260,7 @@ class Corpus(Persistent):
         return build_csr(offsets.finish(), columns.finish(), counts.finish(), len(self.words))
 
     def fingerprint(self) -> str:
-        """A digest of the words, ids and document bounds, which tells one corpus from another."""
+        # A digest of the words, ids and document bounds, which tells one corpus from another.
         digest = hashlib.sha256(json.dumps([len(self), self.words]).encode())
         for array in (self.offsets, self.ids):
             for block in id_arrays.token_blocks(len(array)):
@@ -264,25 +283,39 @@ class Corpus(Persistent):
     ) -> Self:
         min_count = check_int("min_count", min_count)
         read = partial(read, min_count=min_count, n_jobs=n_jobs, progress=progress)
+        if save_to is not None:
+            check_writable(save_to)
+        folder = None if save_to is None else Path(save_to).parent
+        corpus = cls._wrap(read(folder=folder), preparation, n_jobs, min_count > 1)
         if save_to is None:
-            return cls._wrap(read(), preparation, n_jobs)
-        check_writable(save_to)
-        text = read(folder=Path(save_to).parent)
-        cls._wrap(text, preparation, n_jobs).save(save_to)
-        del text
-        saved = read_object(save_to, SAVED_KINDS.__getitem__, mmap=True, callables={})
-        return cls._wrap(saved._text, preparation, n_jobs)
+            return corpus
+        corpus.save(save_to)
+        del corpus
+        saved = read_object(save_to, SAVED_KINDS.__getitem__, mmap=True, given={})
+        return cls._wrap(saved._text, preparation, n_jobs, min_count > 1)
 
     @classmethod
-    def _wrap(cls, text: Encoded, preparation: Preparation | None, n_jobs: int | None) -> Self:
+    def _wrap(
+        cls,
+        text: Encoded,
+        preparation: Preparation | None,
+        n_jobs: int | None,
+        is_filtered: bool = False,
+    ) -> Self:
         """Takes arrays that need no checking."""
         corpus = object.__new__(cls)
-        corpus.ids, corpus.offsets, corpus.words, corpus.sentence_offsets = text
-        corpus.preparation, corpus._n_jobs = preparation, n_jobs
+        corpus._hold(text)
+        corpus.preparation, corpus._n_jobs, corpus.is_filtered = preparation, n_jobs, is_filtered
         return corpus
 
-    def _derive(self, text: Encoded) -> Self:
-        return self._wrap(text, self.preparation, self._n_jobs)
+    def _hold(self, text: Encoded) -> None:
+        self._ids, self._offsets = _read_only(text.ids), _read_only(text.offsets)
+        sentences = text.sentence_offsets
+        self._sentence_offsets = None if sentences is None else _read_only(sentences)
+        self.words, self._n_words = text.words, len(text.words)
+
+    def _derive(self, text: Encoded, filters: bool = False) -> Self:
+        return self._wrap(text, self.preparation, self._n_jobs, self.is_filtered or filters)
 
     def _tokens(self, row: int) -> list[str]:
         ids = self.ids[self.offsets[row] : self.offsets[row + 1]]
@@ -301,24 +334,12 @@ class Corpus(Persistent):
         return cls(np.zeros(0, np.int32), np.zeros(1, np.int64), [])
 
     def _restore(self, values: dict[str, Any]) -> None:
-        super()._restore(values)
-        for name in ("ids", "offsets", "sentence_offsets"):
-            if values[name] is not None:
-                setattr(self, name, np.require(values[name], requirements=["C", "A"]))
-        for name, bounds in (
-            ("offsets", self.offsets),
-            ("sentence_offsets", self.sentence_offsets),
-        ):
-            if bounds is not None and (
-                not len(bounds)
-                or (bounds[0], bounds[-1]) != (0, self.n_tokens)
-                or np.any(bounds[1:] < bounds[:-1])
-            ):
-                raise ValueError(f"{name} must rise from 0 to the number of tokens")
-        sentences = self.sentence_offsets
-        if sentences is not None and np.any(
-            sentences[sentences.searchsorted(self.offsets)] != self.offsets
-        ):
-            raise ValueError("sentence_offsets must include the end of each document")
-        if len(set(self.words)) < len(self.words):
-            raise ValueError("words must be distinct")
+        self._hold(Encoded(*map(values.__getitem__, Encoded._fields)))
+        self.preparation, self.is_filtered = values["preparation"], values["is_filtered"]
+        self._text.check()
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = (array if array.flags.carray else np.require(array, requirements=["C", "A"])).view()
+    view.flags.writeable = False
+    return view

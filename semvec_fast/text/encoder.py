@@ -1,14 +1,13 @@
 """Batches of text become word ids.
 
-Threads look their tokens up in one shared vocabulary. The calling thread takes the batches in order
-and adds the words that were missing, so ids follow first appearance at any number of threads.
+Threads look their tokens up in a snapshot of the vocabulary, so none ever waits. The calling thread
+takes the batches in order and adds the words that were missing, so ids follow first appearance at
+any number of threads.
 """
 
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, islice
-from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +15,18 @@ import numpy as np
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers, resolve_n_jobs
-from semvec_fast._kernels.spans import Spans, from_buffer
+from semvec_fast._kernels import terms
+from semvec_fast._kernels.spans import Spans, decode
 from semvec_fast._kernels.table import Table
 from semvec_fast.text.batches import Batch
-from semvec_fast.text.id_arrays import ArrayWriter, Encoded, count_words, renumber
+from semvec_fast.text.id_arrays import (
+    ArrayWriter,
+    Encoded,
+    close_ranks,
+    count_words,
+    renumber,
+    run_all,
+)
 from semvec_fast.text.overflow import Overflow
 from semvec_fast.text.scanner import Scanner
 
@@ -30,47 +37,35 @@ class _Part(NamedTuple):
     ids: np.ndarray
     missing: np.ndarray  # the positions in `ids` of the tokens that were not in the vocabulary
     missing_ids: np.ndarray  # and their ids in `new_words`
-    new_words: Spans
+    new_words: Table
     offsets: np.ndarray
     sentence_offsets: np.ndarray | None
 
 
 class _Vocabulary:
-    """A table that many threads read, or one extends. A reader holds one of the locks."""
+    """One thread extends it, while the others `find`."""
 
-    def __init__(self, n_readers: int, overflow: Overflow | None) -> None:
+    def __init__(self, overflow: Overflow | None) -> None:
         self.table = Table()
         self.words: list[str] = []
+        self._known = self.table.snapshot()
         self._overflow = overflow
-        self._locks = [threading.Lock() for _ in range(n_readers)]
-        self._free: SimpleQueue[threading.Lock] = SimpleQueue()
-        for lock in self._locks:
-            self._free.put(lock)
 
-    def find(self, tokens: Spans) -> tuple[np.ndarray, np.ndarray, np.ndarray, Spans]:
-        new_words, lock = Table(1000), self._free.get()
-        try:
-            with lock:
-                found = self.table.find_or_collect(tokens, new_words)
-        finally:
-            self._free.put(lock)
-        return *found, new_words.words()
+    def find(self, tokens: Spans) -> tuple[np.ndarray, np.ndarray, np.ndarray, Table]:
+        new_words = Table(2000)
+        return *self._known.find_or_collect(tokens, new_words), new_words
 
-    def complete(self, parts: list[_Part], position: int) -> None:
-        """Fills in the missing ids of the parts, whose first token is at `position`."""
+    def add(self, part: _Part, position: int) -> np.ndarray:
+        """The ids of the part's new words. Its first token is at `position` in the corpus."""
         if self._overflow is not None and self.table.n_words >= FULL_VOCABULARY:
-            for part in parts:
-                self._overflow.put(position + part.missing, part.missing_ids, part.new_words)
-                position += len(part.ids)
-            return
-        with ExitStack() as held:
-            for lock in self._locks:
-                held.enter_context(lock)
-            added = [self.table.add(part.new_words) for part in parts]
-        for part, ids in zip(parts, added, strict=True):
-            part.ids[part.missing] = ids[part.missing_ids]
+            self._overflow.put(position + part.missing, part.missing_ids, *part.new_words.packed())
+            return np.zeros(part.new_words.n_words, np.int32)
+        ids = self.table.add_table(part.new_words)
+        self._known = self.table.snapshot()
         if self._overflow is None:  # made now, while the other threads have work
-            self.words += self.table.words(len(self.words)).strings()
+            text, offsets = self.table.packed()
+            self.words += decode(text, offsets[len(self.words) :])
+        return ids
 
 
 def encode(
@@ -90,18 +85,17 @@ def encode(
     head = list(islice(batches, 2))
     if len(head) == 1 and not progress and min_count == 1:
         table, (tokens, offsets, sentence_offsets) = Table(), _tokenize(head[0], scanner, sentences)
-        return Encoded(table.add(tokens), offsets, table.words().strings(), sentence_offsets)
+        return Encoded(table.add(tokens), offsets, decode(*table.packed()), sentence_offsets)
     overflow = Overflow(folder) if min_count > 1 else None
-    vocabulary = _Vocabulary(n_threads, overflow)
+    vocabulary = _Vocabulary(overflow)
 
     def encode_part(batch: Batch) -> _Part:
         tokens, offsets, sentence_offsets = _tokenize(batch, scanner, sentences)
         return _Part(*vocabulary.find(tokens), offsets, sentence_offsets)
 
     with Workers(n_threads) as workers, Progress("Reading", None, "tokens", progress) as bar:
-        parts = workers.stream(encode_part, chain(head, batches), ahead=4)
-        rounds = iter(lambda: list(islice(parts, 2 * n_threads)), [])
-        ids, offsets, ends = _join(rounds, vocabulary, folder, bar)
+        parts = workers.stream(encode_part, chain(head, batches))
+        ids, offsets, ends = _join(parts, vocabulary, folder, workers, bar)
     text = Encoded(ids, offsets, vocabulary.words, ends if sentences else None)
     if overflow is None:
         return text
@@ -110,19 +104,29 @@ def encode(
 
 
 def _join(
-    rounds: Iterator[list[_Part]], vocabulary: _Vocabulary, folder: PathLike | None, bar: Progress
+    parts: Iterator[_Part],
+    vocabulary: _Vocabulary,
+    folder: PathLike | None,
+    workers: Workers,
+    bar: Progress,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ids, offsets, sentences = (ArrayWriter(t, folder) for t in (np.int32, np.int64, np.int64))
     offsets.write([0])
     sentences.write([0])
-    for parts in rounds:
-        vocabulary.complete(parts, ids.size)
+
+    def write(part: _Part, new_ids: np.ndarray, fill: Callable[[np.ndarray], None]) -> None:
+        part.ids.put(part.missing, new_ids.take(part.missing_ids))
+        fill(part.ids)
+
+    def writes() -> Iterator[Callable[[], None]]:
         for part in parts:
             offsets.write(part.offsets[1:] + ids.size)
             if part.sentence_offsets is not None:
                 sentences.write(part.sentence_offsets[1:] + ids.size)
-            ids.write(part.ids)
+            yield partial(write, part, vocabulary.add(part, ids.size), ids.reserve(len(part.ids)))
             bar.advance(len(part.ids))
+
+    run_all(writes(), workers)
     return ids.finish(), offsets.finish(), sentences.finish()
 
 
@@ -130,16 +134,15 @@ def _drop_rare(text: Encoded, table: Table, min_count: int, n_threads: int) -> E
     """Also drops the id after the last word's, which `Overflow` gives to rare tokens."""
     keep = count_words(text.ids, table.n_words + 1, n_threads) >= min_count
     keep[-1] = False
-    mapping = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
-    words = from_buffer(*table.words().packed(np.flatnonzero(keep))).strings()
-    return renumber(text, mapping, words, n_threads)
+    words = decode(*terms.take(*table.packed(), np.flatnonzero(keep)))
+    return renumber(text, close_ranks(keep), words, n_threads)
 
 
 def _tokenize(
     batch: Batch, scanner: Scanner | None, sentences: bool
 ) -> tuple[Spans, np.ndarray, np.ndarray | None]:
     """The tokens, and the offsets of the documents and sentences that end in this batch."""
-    spans = batch()
+    spans = batch.load()
     firsts = scanner.split_sentences(spans) if scanner and sentences else None
     tokens = scanner.tokenize(spans) if scanner else spans
     bounds = tokens.document_offsets()

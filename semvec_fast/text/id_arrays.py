@@ -1,9 +1,13 @@
 """The arrays of a corpus, written and rewritten a block at a time, in memory or on disk."""
 
+import operator
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Container, Iterator
+from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,27 +27,68 @@ class Encoded(NamedTuple):
     words: list[str]
     sentence_offsets: np.ndarray | None
 
+    def check(self) -> None:
+        """How the parts must relate."""
+        sentences = self.sentence_offsets
+        for name, bounds in (("offsets", self.offsets), ("sentence_offsets", sentences)):
+            if bounds is not None and (
+                not len(bounds)
+                or (bounds[0], bounds[-1]) != (0, len(self.ids))
+                or np.any(bounds[1:] < bounds[:-1])
+            ):
+                raise ValueError(f"{name} must rise from 0 to the number of tokens")
+        if sentences is not None and np.any(
+            sentences[sentences.searchsorted(self.offsets)] != self.offsets
+        ):
+            raise ValueError("sentence_offsets must include the end of each document")
+        if len(set(self.words)) < len(self.words):
+            raise ValueError("words must be distinct")
+
 
 class ArrayWriter:
     """Grows an array in place: in memory, or in a nameless file in `folder` that it then maps."""
 
     def __init__(self, dtype: Any, folder: PathLike | None) -> None:
         self.size = 0
-        self._dtype = dtype
-        self._sink: Any = Buffer()
-        if folder is not None:
-            self._sink = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-            weakref.finalize(self, self._sink.close)
+        self._dtype = np.dtype(dtype)
+        self._sink = Buffer() if folder is None else _File(folder)
 
     def write(self, values: Any) -> None:
-        self._sink.write(np.ascontiguousarray(values, self._dtype).view(np.uint8))
-        self.size += len(values)
+        self.reserve(len(values))(values)
+
+    def reserve(self, length: int) -> Callable[[Any], None]:
+        """Adds a stretch, and returns the function that fills it. Any thread may call that."""
+        position, self.size = self.size * self._dtype.itemsize, self.size + length
+        if isinstance(self._sink, Buffer):
+            self._sink.extend(length * self._dtype.itemsize)
+        return lambda values: self._sink.write_at(
+            position, np.ascontiguousarray(values, self._dtype).view(np.uint8)
+        )
 
     def finish(self) -> np.ndarray:
         if isinstance(self._sink, Buffer):
             return np.frombuffer(self._sink, self._dtype)  # type: ignore[call-overload]
-        self._sink.flush()
-        return np.memmap(self._sink, self._dtype, "r+") if self.size else np.zeros(0, self._dtype)
+        self._sink.file.flush()
+        return np.memmap(self._sink.file, self._dtype) if self.size else np.zeros(0, self._dtype)
+
+
+class _File:
+    """It has no name, so its space is freed with its last map, even if the process dies."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self.file.close)
+
+    def write_at(self, position: int, data: np.ndarray) -> None:
+        with self._lock:
+            self.file.seek(position)
+            self.file.write(data.data)
+
+
+def run_all(writes: Iterator[Callable[[], None]], workers: Workers) -> None:
+    """Fresh memory is slow to fill, so the threads share that too."""
+    deque(workers.stream(operator.call, writes), maxlen=0)
 
 
 def scratch_folder(ids: np.ndarray) -> str | None:
@@ -58,6 +103,19 @@ def token_blocks(n_tokens: int) -> list[slice]:
 def renumber(text: Encoded, mapping: np.ndarray, words: list[str], n_jobs: int | None) -> Encoded:
     """Word i becomes `words[mapping[i]]`, or is dropped if that is -1."""
     return rewrite(text, lambda block: word_ids.compact(text.ids[block], mapping), words, n_jobs)
+
+
+def keep_words(text: Encoded, wanted: Container[str], n_jobs: int | None) -> Encoded:
+    """Without the tokens of other words."""
+    keep = np.fromiter(map(wanted.__contains__, text.words), bool, len(text.words))
+    if keep.all():
+        return text
+    return renumber(text, close_ranks(keep), list(compress(text.words, keep.tolist())), n_jobs)
+
+
+def close_ranks(keep: np.ndarray) -> np.ndarray:
+    """The mapping that drops the words not marked, and leaves the others in their order."""
+    return np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
 
 
 def rewrite(
@@ -75,11 +133,14 @@ def rewrite(
         kept, moved = edit(block)
         return kept, [moved[bounds_within(bounds, block)] for bounds in old]
 
-    with Workers(resolve_n_jobs(n_jobs)) as workers:
+    def writes() -> Iterator[Callable[[], None]]:
         for kept, moved_bounds in workers.stream(edit_block, token_blocks(len(text.ids))):
             for writer, bounds in zip(new, moved_bounds, strict=True):
                 writer.write(bounds.astype(np.int64) + ids.size)
-            ids.write(kept)
+            yield partial(ids.reserve(len(kept)), kept)
+
+    with Workers(resolve_n_jobs(n_jobs)) as workers:
+        run_all(writes(), workers)
     for writer, bounds in zip(new, old, strict=True):
         writer.write(np.full(len(bounds) - writer.size, ids.size))
     sentences = new[1].finish() if len(new) > 1 else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from typing import Any, Literal
 
-from semvec_fast.text.batches import arrow_column, check_documents, text_batches
+from semvec_fast.text.batches import arrow_column, check_documents
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
@@ -38,8 +38,7 @@ def as_prepared_corpus(
             "this model was fitted without raw text, so it cannot tokenise strings; "
             "pass token lists or a Corpus"
         )
-    batches = text_batches(X, find_cut=preparation.tokenizer._scanner().find_cut)
-    return Corpus._wrap(preparation.encode(batches, n_jobs), preparation, n_jobs)
+    return Corpus._wrap(preparation.encode(preparation.batches(X), n_jobs), preparation, n_jobs)
 
 
 def _inspect(X: Any) -> tuple[Any, Literal["strings", "tokens", "nothing"]]:
@@ -55,4 +54,4 @@ def _inspect(X: Any) -> tuple[Any, Literal["strings", "tokens", "nothing"]]:
     if not head:
         return head, "nothing"
     is_text = isinstance(head[0], str | bytes | Mapping) or not isinstance(head[0], Iterable)
-    return chain(head, rest), "strings" if is_text else "tokens"
+    return X if type(X) is list else chain(head, rest), "strings" if is_text else "tokens"

@@ -8,25 +8,43 @@ import numpy as np
 from semvec_fast._core.schema import Words
 from semvec_fast._core.storage import Persistent
 from semvec_fast._kernels.word_pairs import PairIndex
-from semvec_fast.text.id_arrays import Encoded, rewrite
+from semvec_fast.text.id_arrays import Encoded, keep_words, rewrite
 
 
 class Merges(Persistent):
-    """`firsts[i]` followed by `seconds[i]` becomes one token, joined by `delimiter`."""
+    """`firsts[i]` followed by `seconds[i]` becomes one token, joined by `delimiter`.
+
+    `kept_words` are those of a filtered corpus. Other tokens are dropped first, as they were there.
+    """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
         "firsts": Words("pairs"),
         "seconds": Words("pairs"),
         "delimiter": str,
+        "kept_words": Words(None, optional=True),
     }
 
-    def __init__(self, firsts: list[str], seconds: list[str], delimiter: str) -> None:
+    def __init__(
+        self,
+        firsts: list[str],
+        seconds: list[str],
+        delimiter: str,
+        kept_words: list[str] | None = None,
+    ) -> None:
         self.firsts = firsts
         self.seconds = seconds
         self.delimiter = delimiter
+        self.kept_words = kept_words
+
+    def within(self, words: list[str]) -> "Merges":
+        """The same merges, for text that is first filtered down to `words`."""
+        kept = words if self.kept_words is None else filter(self._kept.__contains__, words)
+        return Merges(self.firsts, self.seconds, self.delimiter, list(kept))
 
     def apply(self, text: Encoded, n_jobs: int | None) -> Encoded:
         """Old words keep their ids. Each pair of them that is listed here adds a word."""
+        if self.kept_words is not None:
+            text = keep_words(text, self._kept, n_jobs)
         index = dict(zip(text.words, range(len(text.words)), strict=True))
         pairs = [
             (index[first], index[second], first + self.delimiter + second)
@@ -42,6 +60,10 @@ class Merges(Persistent):
         rows = np.searchsorted(firsts, np.arange(len(text.words) + 1)).astype(np.int64)
         lookup = PairIndex(rows, np.array(seconds, np.int32), np.array(merged, np.int32))
         return rewrite(text, lambda block: lookup.merge(*locate(text, block)), list(index), n_jobs)
+
+    @cached_property
+    def _kept(self) -> frozenset[str]:
+        return frozenset(self.kept_words or ())
 
     @cached_property
     def _followers(self) -> dict[str, set[str]]:

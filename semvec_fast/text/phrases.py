@@ -33,8 +33,6 @@ class Phrases(Estimator):
     -log p(ab), is above `threshold`: 0 for independent words, 1 for words never seen apart. Pairs
     do not cross documents, or sentences that the corpus marks. `delimiter` joins the two words.
     `tokenizer` splits strings. For longer phrases, fit another Phrases on the result.
-
-    `phrases_` maps each pair to its NPMI, highest first.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
@@ -63,6 +61,7 @@ class Phrases(Estimator):
 
     @property
     def phrases_(self) -> dict[tuple[str, str], float]:
+        """Each pair and its NPMI, highest first."""
         self._check_fitted()
         pairs = zip(self.merges_.firsts, self.merges_.seconds, strict=True)
         return dict(zip(pairs, self.scores_.tolist(), strict=True))
@@ -76,9 +75,10 @@ class Phrases(Estimator):
         """A Corpus with the phrases merged, left to right. Models fitted on it merge new text."""
         self._check_fitted()
         corpus = as_prepared_corpus(X, self.preparation_, n_jobs=self.n_jobs)
+        merges = self.merges_.within(corpus.words) if corpus.is_filtered else self.merges_
         before = corpus.preparation
-        after = before and copy(before).set_params(phrases=(*before.phrases, self.merges_))
-        return Corpus._wrap(self.merges_.apply(corpus._text, self.n_jobs), after, self.n_jobs)
+        after = before and copy(before).set_params(phrases=(*before.phrases, merges))
+        return Corpus._wrap(merges.apply(corpus._text, self.n_jobs), after, self.n_jobs)
 
     def fit_transform(self, X: Any, y: Any = None) -> Corpus:
         """The same as `fit(X).transform(X)`, reading `X` once."""
@@ -98,7 +98,9 @@ class Phrases(Estimator):
         firsts, seconds = (
             [corpus.words[i] for i in ids.tolist()] for ids in divmod(keys[order], 1 << 32)
         )
-        self.merges_, self.scores_ = Merges(firsts, seconds, self.delimiter), scores[order]
+        merges = Merges(firsts, seconds, self.delimiter)
+        self.merges_ = merges.within(corpus.words) if corpus.is_filtered else merges
+        self.scores_ = scores[order]
         self.preparation_, self.n_jobs_ = corpus.preparation, n_threads
         return corpus
 

@@ -32,8 +32,11 @@ class Preparation(Persistent):
     def __call__(self, text: str) -> list[str]:
         if not self.phrases:
             return self.tokenizer(text)
-        encoded = self.encode(text_batches([text]), n_jobs=1)
+        encoded = self.encode(self.batches([text]), n_jobs=1)
         return [encoded.words[i] for i in encoded.ids.tolist()]
+
+    def batches(self, texts: Any) -> Iterator[Batch]:
+        return text_batches(texts, self.tokenizer._scanner().find_cut)
 
     def encode(self, batches: Iterator[Batch], n_jobs: int | None, **options: Any) -> Encoded:
         scanner = self.tokenizer._scanner()

@@ -12,7 +12,8 @@ from semvec_fast._kernels.spans import Spans, from_strings, from_token_lists
 from semvec_fast._kernels.table import Table
 from semvec_fast.text.characters import NormalForm, alphabet_for
 
-_GAP = re.compile(b"(?<=[^ \t\r\n])[ \t]|(?<=\xe3\x80\x82)(?=.)")  # before a space, or after 。
+_SPACE = re.compile(b"(?<=[^ \t\r\n])[ \t]")
+_GAP = re.compile(_SPACE.pattern + b"|(?<=\xe3\x80\x82)(?=.)")  # or after 。
 _CUT_CONTEXT = 200
 
 
@@ -63,11 +64,12 @@ class Scanner:
         return scan.split_sentences(self._alphabet, documents)
 
     def tokenize(self, documents: Spans) -> Spans:
+        if self._min_length == 2 and self._split is None and not self._unfinished_stops:
+            return self._drop_stop_words(self._all_tokens(documents, drops_singles=True))
         return self.drop_unwanted(self._all_tokens(documents))
 
     def drop_unwanted(self, tokens: Spans) -> Spans:
-        if self._stop_list is not None:
-            self._stop_list.drop(tokens)
+        self._drop_stop_words(tokens)
         if self._min_length > 1:
             scan.drop_short(self._alphabet, tokens, self._min_length)
         return tokens
@@ -76,7 +78,8 @@ class Scanner:
         """A place inside part of a long document where cutting it changes no token, or 0."""
         if self._split is not None:
             return 0
-        for gap in _GAP.finditer(text, _CUT_CONTEXT):
+        gaps = _SPACE if self.normalize_text.strip_accents == "ascii" else _GAP  # it deletes 。
+        for gap in gaps.finditer(text, _CUT_CONTEXT):
             if not self._unfinished_stops:
                 return gap.start()
             before = text[gap.start() - _CUT_CONTEXT : gap.start()].decode("utf-8", "replace")
@@ -85,11 +88,16 @@ class Scanner:
                 return gap.start()
         return 0
 
-    def _all_tokens(self, documents: Spans) -> Spans:
+    def _drop_stop_words(self, tokens: Spans) -> Spans:
+        if self._stop_list is not None:
+            self._stop_list.drop(tokens)
+        return tokens
+
+    def _all_tokens(self, documents: Spans, drops_singles: bool = False) -> Spans:
         self._alphabet.normalize(documents)
         if self._split is not None:
             return from_token_lists(map(self._split, documents.strings()))
-        scan.split_tokens(self._alphabet, documents)
+        scan.split_tokens(self._alphabet, documents, drops_singles)
         return documents
 
     def _set_stop_list(self, entries: Spans) -> None:

@@ -71,7 +71,7 @@ def delimited_rows(lines: Iterator[str], path: PathLike, name: str | None) -> It
             width = len(cells)
         if len(cells) != width:
             # Spreadsheets drop and add empty cells at the end. Anything else would lose text.
-            is_stray_line = len(cells) == 1 and text_index > 0 and len(cells[0].split()) > 1
+            is_stray_line = len(cells) == 1 and text_index > 0 and not _is_value(cells[0])
             if is_stray_line or _count_filled(cells[width:]):
                 raise ValueError(
                     f"{path}, line {number:,}: the header has {width} cells and this row has "
@@ -226,6 +226,11 @@ def _try_quoted(lines: Iterator[str]) -> tuple[list[str], list[str] | None]:
     with suppress(csv.Error):
         return taken, next(csv.reader(recorded(), delimiter="\t", strict=True))
     return taken, None
+
+
+def _is_value(line: str) -> bool:
+    """Whether a line with no separator could be a row's first cell, such as its number."""
+    return len(line.split()) == 1 and any(map(str.isalnum, line))
 
 
 def _count_filled(cells: Sequence[str]) -> int:

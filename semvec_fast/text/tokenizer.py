@@ -88,7 +88,7 @@ class Tokenizer(Persistent):
             return stems
         snowball = import_optional("Stemmer", f"stemmer={self.stemmer!r}", "PyStemmer")
         try:
-            stemmer = snowball.Stemmer(self.stemmer, 0)
+            stemmer = snowball.Stemmer(self.stemmer.lower(), 0)
         except (KeyError, TypeError, AttributeError):
             raise ValueError(
                 f"stemmer must be a function or one of {', '.join(snowball.algorithms())}, "

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import semvec_fast as sv
-from semvec_fast.counts import blocks, statistics
+from semvec_fast._core import matrices
+from semvec_fast.counts import analysis, statistics
 from semvec_fast.reference import vectorizing as reference
 from tests.planted import themed_texts
 
@@ -81,7 +82,7 @@ def test_merged_statistics_match_the_reference(shards):
     counter = sv.CountVectorizer(analyzer=list)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(statistics, "_TERMS_PER_GROUP", 60 if len(shards) % 2 else 4)
-        merged = statistics.TermStatistics.merge([*map(counter.count_terms, shards)], n_jobs=1)
+        merged = statistics.TermStatistics.merge([*map(counter.count_shard, shards)], n_jobs=1)
     expected = reference.term_statistics(terms for shard in shards for terms in shard)
     assert list(zip(merged.labels, merged.frequencies.tolist(), strict=True)) == [*expected.items()]
     assert merged.n_documents == sum(map(len, shards))
@@ -127,9 +128,9 @@ def test_partial_fit_continues_a_fit_unless_that_pruned_terms():
 
 def test_shards_counted_elsewhere_merge_into_one_fit():
     model = sv.TfidfVectorizer(ngram_range=(1, 2), min_df=2)
-    shards = [pickle.loads(pickle.dumps(model.count_terms(TEXTS[n::4]))) for n in range(4)]
+    shards = [pickle.loads(pickle.dumps(model.count_shard(TEXTS[n::4]))) for n in range(4)]
     assert not hasattr(model, "vocabulary_")
-    model.add_statistics([statistics.TermStatistics.merge(shards[:3]), shards[3]])
+    model.fit(["forgotten"] * 2).fit_shards([model.merge(shards[:3]), shards[3]])
     expected = sv.TfidfVectorizer(ngram_range=(1, 2), min_df=2).fit_transform(TEXTS)
     assert_same(pickle.loads(pickle.dumps(model)).transform(TEXTS), expected)
 
@@ -167,9 +168,105 @@ def test_a_model_of_a_corpus_prepares_new_text_in_the_same_way(tmp_path):
         sv.CountVectorizer(stop_words="english").fit(corpus)
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda texts: sv.Corpus.from_texts(texts).filter(min_count=2),
+        lambda texts: sv.Corpus.from_texts(texts, min_count=2)[:],
+        lambda texts: sv.Corpus.from_texts(texts).with_vocabulary(["red", "wine"]),
+    ],
+)
+def test_ngrams_of_new_text_pass_over_the_words_that_were_filtered_out(make, tmp_path):
+    texts = ["red dry wine", "red wine", "wine not red"]
+    make(texts).save(tmp_path / "corpus")
+    model = sv.CountVectorizer(ngram_range=(2, 2))
+    counts = model.fit_transform(sv.load(tmp_path / "corpus"))
+    assert counts.toarray().tolist() == [[1, 0], [1, 0], [0, 1]]
+    model.save(tmp_path / "model")
+    for X in (texts, list(map(str.split, texts)), sv.Corpus.from_texts(texts)):
+        assert_same(sv.load(tmp_path / "model").transform(X), counts)
+    model.partial_fit(["red hot wine"]).partial_fit(make(["old wine", "old wine"]))
+    assert model.term_counts_[model.vocabulary_["red wine"]] == 3
+    assert model.transform(["old wine"]).nnz == ("old wine" in model.vocabulary_)
+
+
+def test_an_unknown_word_parts_ngrams_unless_the_corpus_was_filtered():
+    model = sv.CountVectorizer(ngram_range=(2, 2)).fit(sv.Corpus.from_texts(["red wine"]).filter())
+    assert model.transform(["red dry wine"]).nnz == 0
+
+
+def long_texts():
+    rng = np.random.default_rng(0)
+    words = ["Won't", "the", "a", "中文。", "é。b", "\u0301", "\f", "\t", "", "\n", "ΟΣ", "жук"]
+    words += [f"w{n}" for n in range(12)]
+    texts = [" ".join(rng.choice(words, n)) for n in (3, 1500, 0, 900, 5, *[600] * 9)]
+    return [*texts, "start " + "a the " * 900 + "end", "x" * 3000]
+
+
+@pytest.mark.parametrize(
+    ("options", "as_corpus"),
+    [
+        ({}, False),
+        ({"ngram_range": (1, 3), "max_skip": 1, "stop_words": ["the", "won't"]}, False),
+        ({"ngram_range": (2, 2), "strip_accents": "ascii", "binary": True}, False),
+        ({"ngram_range": (1, 2), "token_pattern": r"\w+", "preprocessor": str.upper}, False),
+        ({"analyzer": "char", "ngram_range": (1, 4), "strip_accents": "ascii"}, False),
+        ({"analyzer": "char_wb", "ngram_range": (2, 4)}, False),
+        ({}, True),
+        ({"ngram_range": (2, 3), "max_skip": 2}, True),
+    ],
+)
+def test_dividing_long_documents_among_threads_changes_nothing(options, as_corpus, monkeypatch):
+    X = sv.Corpus.from_texts(long_texts()) if as_corpus else long_texts()
+    whole, hasher = sv.CountVectorizer(**options), sv.HashingVectorizer(**options, n_jobs=2)
+    counts, hashed = whole.fit_transform(X), hasher.transform(X)
+    monkeypatch.setattr(analysis, "BYTES_PER_TASK", 150)
+    monkeypatch.setattr(analysis, "TOKENS_PER_TASK", 70)
+    assert sum(batch.is_open for batch in whole._analysis().batches(X)) > 40
+    model = sv.CountVectorizer(**options, n_jobs=2)
+    assert_same(model.fit_transform(X), counts)
+    assert_same(model.fit(X).transform(X if as_corpus else iter(X)), counts)
+    assert_same(hasher.transform(X if as_corpus else iter(X)), hashed)
+    assert model.n_documents_ == len(X)
+    np.testing.assert_array_equal(model.document_frequencies_, counts.getnnz(axis=0))
+    np.testing.assert_array_equal(model.term_counts_, whole.term_counts_)
+
+
+def test_rare_uses_of_scikit_learns_vectorizers():
+    table = np.array([["aa", "bb"], ["bb", "bb"]])
+    assert sv.CountVectorizer(analyzer=list).fit_transform(table).toarray().tolist() == [
+        [1, 1],
+        [0, 2],
+    ]
+    samples, hasher = [[b"\xff\xfe", b"a", "a"]], sv.HashingVectorizer(analyzer=list, norm=None)
+    assert_same(hasher.transform(samples), sv.FeatureHasher(input_type="string").transform(samples))
+    assert hasher.describe_columns(samples).n_terms == 2
+    assert hasher.build_analyzer()(samples[0]) == samples[0]
+    hasher = sv.HashingVectorizer(stop_words=["aa"])
+    assert hasher.transform(["aa bb cc"]).nnz == 2
+    hasher.stop_words.append("bb")
+    assert hasher.transform(["aa bb cc"]).nnz == 1
+
+
+def test_the_vocabulary_is_changed_by_assignment_alone():
+    model = sv.CountVectorizer().fit(["aa"])
+    with pytest.raises(TypeError, match="assign"):
+        model.vocabulary_["bb"] = 1
+    model.vocabulary_ = pickle.loads(pickle.dumps(model.vocabulary_)) | {"bb": 1}
+    assert model.transform(["bb"]).toarray().tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("progress", [True, None])
+def test_a_bar_counts_the_documents(progress, capsys):
+    sv.CountVectorizer(progress=progress).fit(TEXTS).transform(TEXTS)
+    sv.FeatureHasher(progress=progress).transform([{"a": 1}])
+    shown = capsys.readouterr().err
+    assert shown.count("60.0 documents") >= 2 if progress else shown == ""
+
+
 def test_indices_are_64_bit_when_they_have_to_be(monkeypatch):
     expected = sv.CountVectorizer().fit_transform(TEXTS)
-    monkeypatch.setattr(blocks, "INT32_MAX", 10)
+    monkeypatch.setattr(matrices, "INT32_MAX", 10)
     matrix = sv.CountVectorizer().fit_transform(TEXTS)
     assert matrix.indices.dtype == matrix.indptr.dtype == np.int64
     assert_same(matrix, expected)

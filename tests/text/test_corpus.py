@@ -88,6 +88,12 @@ def test_tables_empty_files_and_wrong_encodings(tmp_path):
     (tmp_path / "latin").write_bytes(b"plain\n" * 500 + "café\n".encode("cp1252"))
     with pytest.raises(ValueError, match=r"line 501.*encoding="):
         sv.Corpus.from_file(tmp_path / "latin")
+    sv.Corpus.from_texts(["a"]).save(tmp_path / "saved")
+    with pytest.raises(ValueError, match="`load`"):
+        sv.Corpus.from_file(tmp_path / "saved")
+    (tmp_path / "a.csv").write_text("```\nid,text\n1,a\n2\n```\n")
+    with pytest.raises(ValueError, match="line 5"):
+        sv.Corpus.from_file(tmp_path / "a.csv", "text")
 
 
 def test_cutting_a_long_document_changes_no_stop_sequence_or_sentence():
@@ -187,10 +193,22 @@ def test_odd_tokens_survive_saving_and_pickling(tmp_path):
 )
 def test_a_damaged_file_is_refused(change, tmp_path):
     corpus = sv.Corpus.from_texts(["a", "b"])
-    vars(corpus).update(change)
+    corpus._hold(corpus._text._replace(**change))
     corpus.save(tmp_path / "c")
     with pytest.raises(ValueError, match=f"damaged.*{next(iter(change))}"):
         sv.load(tmp_path / "c")
+
+
+def test_a_corpus_cannot_be_changed_into_one_that_would_crash_a_kernel():
+    corpus = sv.Corpus.from_texts(["a b c"])
+    with pytest.raises(AttributeError):
+        corpus.offsets = np.array([0, 99])
+    with pytest.raises(ValueError, match="read-only"):
+        corpus.ids[0] = 99
+    corpus.words.pop()
+    for use in (sv.Cooccurrence().fit, sv.CountVectorizer(ngram_range=(2, 2)).fit, list):
+        with pytest.raises(ValueError, match="words were changed"):
+            use(corpus)
 
 
 @pytest.mark.parametrize(
@@ -204,8 +222,8 @@ def test_a_damaged_file_is_refused(change, tmp_path):
         (None, "iterable"),
         ([None], "document 0 is None"),
         ([b"bytes"], "decode"),
-        ([*TEXTS, ["a"]], f"document {len(TEXTS)} "),
-        ([*TOKENS, "a"], f"document {len(TEXTS)} "),
+        ([*TEXTS, ["a"]], f"document {len(TEXTS)} .*from_tokens"),
+        ([*TOKENS, "a"], f"document {len(TEXTS)} .*from_texts"),
         ([*TOKENS, ["a", 7]], f"document {len(TEXTS)} holds 7"),
         (pl.Series(["a", None]), "document 1 is None"),
         (pa.array([b"\xff"]).view(pa.string()), "UTF-8"),

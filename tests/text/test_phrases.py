@@ -72,6 +72,19 @@ def test_merges_are_remembered_chained_and_saved(tmp_path):
         assert copy.transform(["NEW york"])[0] == ["new_york"]
 
 
+@pytest.mark.parametrize("learns_from_filtered", [True, False])
+def test_new_text_is_filtered_before_merging_as_the_corpus_was(learns_from_filtered, tmp_path):
+    texts = [*city_texts(), "new rare york", "ice scarce cream"]
+    whole = sv.Corpus.from_texts(texts)
+    filtered = whole.with_vocabulary([w for w in whole.words if w not in ("rare", "scarce")])
+    model = sv.Phrases().fit(filtered if learns_from_filtered else whole)
+    model.transform(filtered).save(tmp_path / "c")
+    merged = sv.load(tmp_path / "c")
+    assert merged[-2] == ["new_york"]
+    assert list(as_prepared_corpus(texts, merged.preparation)) == list(merged)
+    assert (list(model.transform(texts)) == list(merged)) == learns_from_filtered
+
+
 def test_pairs_stay_within_sentences():
     corpus = sv.Corpus.from_texts(["go on. go on."] * 9 + ["we go. on it"], sentences=True)
     model = sv.Phrases(threshold=-1)

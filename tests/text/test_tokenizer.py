@@ -85,6 +85,38 @@ def test_every_character_alone_and_decomposed():
     assert Scanner(exact=True)(text) == re.findall(r"\w+", text.lower())
 
 
+@pytest.mark.simd
+@pytest.mark.parametrize("exact", [False, True])
+def test_one_character_tokens_at_every_place_in_a_block(exact):
+    text = "a é 中 क 𐐨 ab éa aé a中a 中𐐨 कि \u093f क्\u0951 क\u0951\u094d कॉ x"
+    strings = [" " * shift + text for shift in range(65)]
+    tokens = re.findall(r"\w+", text) if exact else reference.tokenize(text)
+    wanted = [token for token in tokens if token[1:] or (token == "中" and not exact)]
+    scanner = Scanner(exact=exact, min_length=2)
+    assert list(map(scanner, strings)) == scan_all(scanner, strings) == [wanted] * 65
+
+
+@pytest.mark.simd
+@given(st.lists(st.lists(texts | st.text("ab\0", max_size=20), max_size=40), max_size=4))
+def test_token_lists_are_copied_whole(lists):
+    class Subclass(str):
+        __slots__ = ()
+
+    flat = [token for tokens in lists for token in tokens]
+    assert spans.from_token_lists([*lists, map(Subclass, flat)]).strings() == flat * 2
+
+
+def test_a_snapshot_knows_just_the_earlier_words():
+    words = [f"{n}" * (1 + n % 5) for n in range(1000, 4000)]
+    table, snapshots = Table(), []
+    for stop in range(0, len(words), 50):
+        table.add(spans.from_strings(words[:stop]))
+        snapshots.append(table.snapshot())
+    for snapshot in snapshots:
+        expected = [n if n < snapshot.n_words else -1 for n in range(len(words))]
+        assert snapshot.find(spans.from_strings(words)).tolist() == expected
+
+
 def test_accent_stripping_keeps_spelling_marks():
     spelled = "น้ำ ที่นี่ हिन्दी がっこう 한글"
     assert sv.Tokenizer(strip_accents=True)(f"Crème ﬁancée ά {spelled}") == [
@@ -171,7 +203,9 @@ def test_changed_options_take_effect_and_survive_pickling():
 )
 def test_utf8_is_checked_as_python_checks_it(n_before, middle, after):
     data = b"x" * n_before + bytes(middle) + after.encode("utf-8", "surrogatepass")
-    assert spans.from_lines(data).is_utf8() == (data.decode(errors="ignore").encode() == data)
+    assert spans.from_lines([data[:60], data[60:]]).is_utf8() == (
+        data.decode(errors="ignore").encode() == data
+    )
 
 
 @given(
@@ -185,5 +219,5 @@ def test_utf8_is_checked_as_python_checks_it(n_before, middle, after):
 def test_the_table_tells_words_of_every_length_apart(words):
     table, (ids, _, distinct) = Table(), reference.number_words([words])
     assert table.add(spans.from_strings(words)).tolist() == ids.tolist()
-    assert table.words().strings() == distinct
+    assert spans.decode(*table.packed()) == distinct
     assert table.find(spans.from_strings([*distinct, "b"])).tolist() == [*range(len(distinct)), -1]
