@@ -161,8 +161,13 @@ class _Lookup:
         self._row_as_trained = cache(
             lambda word: self._rows.get(*self._folded([as_trained(word, self._preparation)]), -1)
         )
-        self._keys = self._folded(vectors.words[:limit])
-        self._rows = dict(zip(self._keys[::-1], range(len(self._keys))[::-1], strict=True))
+        self._keys = vectors.words[:limit]
+        text = " ".join(self._keys)
+        if len(self._keys) == len(vectors) and self._folded([text]) == [text]:
+            self._rows = vectors._number_words()
+        else:
+            self._keys = self._folded(self._keys)
+            self._rows = dict(zip(self._keys[::-1], range(len(self._keys))[::-1], strict=True))
 
     def rows(self, words: Sequence[str]) -> list[int]:
         rows = list(map(self._rows.get, self._folded(words), repeat(-1)))
