@@ -14,8 +14,8 @@ from scipy import optimize
 import semvec_fast as sv
 from semvec_fast._core.files import read_bytes
 from semvec_fast.senses.choices import Candidates
-from semvec_fast.senses.lesk import FEATURES
 from semvec_fast.senses.ragged import row_numbers, take_rows
+from semvec_fast.senses.scoring import FEATURES
 from semvec_fast.senses.targets import read_targets
 
 
@@ -42,7 +42,9 @@ def alone(records):
 def unflattered_priors(candidates, keys, rows):
     """Log priors without the counts from a target's own document. Ties get a random order."""
     targets, frequencies = candidates.targets, candidates.inventory._frequencies
-    documents = np.array(targets.documents)[targets.sentences]
+    documents = np.array(targets.documents)[
+        np.searchsorted(targets.sentence_offsets, targets.positions, "right") - 1
+    ]
     own = Counter(
         (d, key) for d, right in zip(documents, targets.answers(), strict=True) for key in right
     )
@@ -50,6 +52,14 @@ def unflattered_priors(candidates, keys, rows):
     counts = np.array([max(frequencies.get(key, 0) - own[d, key], 0) for d, key in pairs])
     order = np.lexsort((np.random.default_rng(0).random(len(rows)), -counts, rows))
     return np.log(counts + (order.argsort() - candidates.offsets[rows] + 1) ** -0.5)
+
+
+def features(model, candidates):
+    """A column for each of FEATURES: the logits when it alone has a weight."""
+    columns = []
+    for model.weights in np.eye(len(FEATURES)).tolist():
+        columns.append(model.logits(candidates))
+    return np.column_stack(columns)
 
 
 def fit_weights(columns, right, rows):
@@ -76,9 +86,8 @@ def main(semcor, vectors=None):
     keys, rows = [key_of[sense] for sense in senses.tolist()], row_numbers(whole.offsets)
     answers, priors = whole.targets.answers(), unflattered_priors(whole, keys, rows)
     right = np.array([key in answers[row] for key, row in zip(keys, rows.tolist(), strict=True)])
-    columns = np.vstack(
-        [np.column_stack([priors, *lesk._features(c)[1:]]) for c in (whole, single)]
-    )
+    columns = np.vstack([features(lesk._model(), candidates) for candidates in (whole, single)])
+    columns[:, FEATURES.index("prior")] = np.tile(priors, 2)
     free = [name != "pos" for name in FEATURES]  # equal for all candidates once the pos is given
     weights = np.ones(len(FEATURES))
     weights[free] = fit_weights(

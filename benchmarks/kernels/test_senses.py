@@ -32,13 +32,16 @@ def test_selectors(benchmark, kernel, zipf_tokens):
 
 
 @both
-def test_overlaps(benchmark, kernel, zipf_tokens):
+@pytest.mark.parametrize("simplified", [False, True])
+def test_overlaps(benchmark, kernel, simplified, zipf_tokens):
     glosses, sentences = zipf_tokens[:20], zipf_tokens[20:]
+    rows = sv.Corpus.from_tokens(zipf_tokens).count_matrix().sign().toarray() * 1.0
+    senses, vectors = rows[:20], np.zeros((rows.shape[1], 0))
     if kernel:
-        lesk = sv.Lesk({"x": [" ".join(gloss) for gloss in glosses]}, simplified=True, n_jobs=1)
+        inventory = {"x": [" ".join(gloss) for gloss in glosses]}
         records = [{"tokens": ["x", *tokens], "targets": [{"index": 0}]} for tokens in sentences]
-        benchmark(lesk.disambiguate_batch, records)
+        benchmark(sv.Lesk(inventory, simplified=simplified, n_jobs=1).disambiguate_batch, records)
+    elif simplified:
+        benchmark(lambda: [overlap.shared_words(senses, r.nonzero()[0], []) for r in rows[20:]])
     else:
-        rows = sv.Corpus.from_tokens(zipf_tokens).count_matrix().sign().toarray() * 1.0
-        senses, vectors = rows[:20], np.zeros((rows.shape[1], 0))
         benchmark(lambda: [overlap.score(senses, senses, vectors, r, r, []) for r in rows[20:]])

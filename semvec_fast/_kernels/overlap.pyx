@@ -1,14 +1,18 @@
-"""Lesk's overlaps between signatures and contexts, and choices among the scores."""
+"""Lesk's overlaps between signatures and contexts."""
 
 import numpy as np
 
-from libc.math cimport exp, sqrt
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
+from semvec_fast._kernels.records cimport Arrays, Encoded, Groups, add_array, sort_by_key
 from semvec_fast._kernels.simd cimport (
     LANES, prefetch, vf, vgather, vload, vlog, vsplat, vstore, vsum, vzero,
 )
+
+cdef enum:
+    SMALL_JOB = 200  # targets
 
 
 cdef inline Py_ssize_t n_vectors(Py_ssize_t n_values) noexcept nogil:
@@ -36,36 +40,55 @@ cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept
     return vsum(sums)
 
 
+cdef class Bags(Arrays):
+    """The distinct content words of each document, and their weights."""
+
+    cdef int64_t* bag_of  # by sentence
+    cdef int64_t* first_word  # by bag, and one more
+    cdef int32_t* words
+    cdef float* weights
+
+
 cdef class Scorer:
     """Scores senses against contexts. It owns scratch space, so one thread may use it at a time.
 
     A synset's signature has its own words with mass 1. Mass spreads along its links, shared evenly,
     and then along theirs, and each step's total is `spread`. A word then weighs
-    ln(1 + rarity * mass / (all the signature's mass + floor)). With `spread` 0, each weighs 1.
+    ln(1 + rarity * mass / (all the signature's mass + floor)).
     The signature's vector is the sum of its words' vectors, each times its mass.
+
+    A small job has too few targets to pay for building signatures, so it keeps them on a shelf of
+    `shelf_size` values, which is emptied when full.
     """
 
-    cdef const int32_t[::1] words, links
+    cdef const int32_t[::1] synsets, words, links
     cdef const int64_t[::1] word_offsets, link_offsets
     cdef const float[::1] rarity, decay
     cdef const float[:, ::1] vectors
-    cdef float spread, floor
+    cdef float spread, floor, short_document
+    cdef int32_t first_content
     cdef Py_ssize_t n_members, width, reach
-    cdef int32_t[::1] members
+    cdef int32_t[::1] members, counts
     cdef float[::1] table, weights, saved, sense_vector
+    cdef int32_t[::1] shelf, shelf_places
+    cdef Py_ssize_t shelf_used
 
     def __init__(
-        self, words, word_offsets, links, link_offsets, rarity, vectors, decay, spread, floor
+        self, *, synsets, words, word_offsets, links, link_offsets, rarity, vectors, decay, spread,
+        floor, short_document, first_content, shelf_size,
     ):
         """Rows of `vectors` are padded. `decay` weighs the places before a target, then after."""
-        self.words, self.word_offsets = words, word_offsets
+        self.synsets, self.words, self.word_offsets = synsets, words, word_offsets
+        self.short_document, self.first_content = short_document, first_content
         self.links, self.link_offsets = links, link_offsets
         self.rarity, self.vectors, self.decay = rarity, vectors, decay
         self.spread, self.floor = spread, floor
         self.width, self.reach = vectors.shape[1], len(decay) // 2
-        self.members = np.zeros(len(rarity) + LANES, np.int32)
+        self.members, self.counts = np.zeros((2, len(rarity) + LANES), np.int32)
         self.table, self.weights, self.saved = np.zeros((3, len(rarity) + LANES), np.float32)
         self.sense_vector = np.zeros(self.width + 1, np.float32)
+        self.shelf, self.shelf_used = np.empty(shelf_size, np.int32), 1
+        self.shelf_places = np.zeros(len(word_offsets), np.int32)
 
     cdef inline float add_words(self, int32_t synset, float mass) noexcept nogil:
         cdef int64_t i, start = self.word_offsets[synset], end = self.word_offsets[synset + 1]
@@ -90,19 +113,49 @@ cdef class Scorer:
                 total += self.add_neighbours(self.links[i], share, steps - 1)
         return total
 
-    cdef void load_signature(self, int32_t synset) noexcept nogil:
+    cdef void load_signature(self, int32_t synset, bint keep) noexcept nogil:
         """Puts each word's weight in `table`, which is zero for others, and sets the vector."""
+        cdef float* table = &self.table[0]
+        cdef int32_t* members = &self.members[0]
+        cdef const int32_t* kept = &self.shelf[self.shelf_places[synset]]
         cdef Py_ssize_t i
-        cdef float total
+        for i in range(self.n_members):
+            table[members[i]] = 0
+        if self.shelf_places[synset]:  # the number of words, the words, their weights, the vector
+            self.n_members = kept[0]
+            memcpy(members, kept + 1, 4 * self.n_members)
+            memcpy(&self.weights[0], kept + 1 + self.n_members, 4 * self.n_members)
+            memcpy(&self.sense_vector[0], kept + 1 + 2 * self.n_members, 4 * self.width)
+        else:
+            self.build_signature(synset)
+            if keep:
+                self.shelve(synset)
+        for i in range(self.n_members):
+            table[members[i]] = self.weights[i]
+
+    cdef void shelve(self, int32_t synset) noexcept nogil:
+        cdef Py_ssize_t n = self.n_members, size = 1 + 2 * n + self.width
+        if size >= self.shelf.shape[0]:
+            return
+        if self.shelf_used + size > self.shelf.shape[0]:
+            memset(&self.shelf_places[0], 0, 4 * self.shelf_places.shape[0])
+            self.shelf_used = 1
+        cdef int32_t* kept = &self.shelf[self.shelf_used]
+        kept[0] = n
+        memcpy(kept + 1, &self.members[0], 4 * n)
+        memcpy(kept + 1 + n, &self.weights[0], 4 * n)
+        memcpy(kept + 1 + 2 * n, &self.sense_vector[0], 4 * self.width)
+        self.shelf_places[synset] = self.shelf_used
+        self.shelf_used += size
+
+    cdef void build_signature(self, int32_t synset) noexcept nogil:
+        """Sets `members`, their `weights` and the vector. `table` starts as zeros."""
+        cdef Py_ssize_t i
         cdef vf ratio
         cdef float* weights = &self.weights[0]
         cdef const int32_t* members = &self.members[0]
-        for i in range(self.n_members):
-            self.table[members[i]] = 0
         self.n_members = 0
-        total = self.add_words(synset, 1) + self.floor
-        if self.spread == 0:
-            return
+        cdef float total = self.add_words(synset, 1) + self.floor
         total += self.add_neighbours(synset, self.spread, 2)
         for i in range(n_vectors(self.n_members)):
             vstore(weights + i * LANES, vgather(&self.table[0], members + i * LANES))
@@ -113,8 +166,6 @@ cdef class Scorer:
         for i in range(n_vectors(self.n_members)):
             ratio = vload(weights + i * LANES) * vgather(&self.rarity[0], members + i * LANES)
             vstore(weights + i * LANES, vlog(vsplat(1) + ratio * vsplat(1 / total)))
-        for i in range(self.n_members):
-            self.table[members[i]] = weights[i]
 
     cdef void add_vectors(
         self, const int32_t* words, const float* weights, Py_ssize_t n, float* total
@@ -166,83 +217,109 @@ cdef class Scorer:
         for i in range(span[1], span[2]):
             self.table[text[i]] = self.saved[text[i]]
 
-    def score(
-        self, const int32_t[::1] text, const int64_t[:, ::1] spans, const int32_t[::1] bag_words,
-        const float[::1] bag_weights, const int64_t[::1] bag_offsets, const int64_t[::1] bags,
-        const int64_t[::1] targets, const int64_t[::1] groups, const int32_t[::1] synsets,
-        const int64_t[::1] group_offsets, const int64_t[::1] offsets, float[:, ::1] out,
-    ):
-        """For each candidate of `targets`: its overlap with the target's bag of words, its overlap
-        with the words nearby, and its cosine with those.
+    cdef inline Py_ssize_t count_words(
+        self, const int32_t* words, Py_ssize_t n_words, int32_t* distinct, Py_ssize_t n
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef bint is_content
+        for i in range(n_words):
+            distinct[n], is_content = words[i], words[i] >= self.first_content
+            n += is_content & (self.counts[words[i]] == 0)
+            self.counts[words[i]] += is_content
+        return n
 
-        A signature is built once for a run of targets with the same group of candidates.
-        """
-        cdef Py_ssize_t start = 0, end, i, n_targets = targets.shape[0]
-        cdef int64_t group, rank, target, bag, last_bag, word, last_word
-        cdef float[:, ::1] contexts = np.empty((n_targets, self.width + 1), np.float32)
-        cdef float* sense = &self.sense_vector[0]
-        cdef float* row
+    cdef inline void weigh_words(self, int32_t* words, Py_ssize_t n, float* out) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double total = self.short_document
+        for i in range(n):
+            out[i] = sqrt(self.counts[words[i]])
+            self.counts[words[i]] = 0
+            total += out[i]
+        for i in range(n):
+            out[i] /= total
+
+    def bags(self, Encoded text, list documents):
+        """A word weighs sqrt(count) / (the sum of those + short_document)."""
+        cdef Bags bags = Bags()
+        cdef Py_ssize_t bag, i = 0, n = 0, n_bags = text.n_sentences
+        cdef int64_t* order = <int64_t*>add_array(bags, 16 * n_bags)
+        cdef int64_t* ends = order + n_bags
+        cdef int64_t* sentence
+        bags.bag_of = <int64_t*>add_array(bags, 8 * n_bags)
+        bags.first_word = <int64_t*>add_array(bags, 8 * n_bags + 8)
+        bags.words = <int32_t*>add_array(bags, 4 * text.n_words)
+        bags.weights = <float*>add_array(bags, 4 * text.n_words)
+        for bag in range(n_bags):
+            bags.bag_of[bag] = documents[bag]
+        sort_by_key(bags.bag_of, n_bags, n_bags, order, ends)
+        bags.first_word[0] = 0
+        for bag in range(n_bags):
+            while i < ends[bag]:
+                sentence = text.first_id + order[i]
+                n = self.count_words(
+                    text.ids + sentence[0], sentence[1] - sentence[0], bags.words, n
+                )
+                i += 1
+            bags.first_word[bag + 1] = n
+            self.weigh_words(
+                bags.words + bags.first_word[bag], n - bags.first_word[bag],
+                bags.weights + bags.first_word[bag],
+            )
+        return bags
+
+    cdef void score_run(
+        self, Groups groups, Encoded text, Bags bags, const int64_t* targets, Py_ssize_t n_targets,
+        const double* factors, float* contexts, double* logits,
+    ) noexcept nogil:
+        """Targets of one group, for which each signature is built once."""
+        cdef const int64_t* senses = groups.first_sense + groups.group_of[targets[0]]
         cdef const int64_t* span
-        cdef float in_bag = 0
+        cdef Py_ssize_t i, rank
+        cdef int64_t bag, last_bag, word, last_word, first
+        cdef double in_bag = 0
+        cdef bint is_small = groups.n_targets <= SMALL_JOB
+        if senses[1] - senses[0] < 2:
+            return
+        for i in range(n_targets if self.width else 0):
+            self.pool(text.ids, text.bounds + 4 * targets[i], contexts + i * self.width)
+        for rank in range(senses[1] - senses[0]):
+            self.load_signature(self.synsets[groups.numbers[senses[0] + rank]], is_small)
+            last_bag = last_word = -1
+            for i in range(n_targets):
+                bag, span = bags.bag_of[text.sentence_of[targets[i]]], text.bounds + 4 * targets[i]
+                word = text.ids[span[1]] if span[2] - span[1] == 1 else -1
+                self.hide(text.ids, span)
+                if bag != last_bag or word != last_word or word < 0:
+                    first = bags.first_word[bag]
+                    in_bag = gathered_dot(
+                        &self.table[0], bags.words + first, bags.weights + first,
+                        bags.first_word[bag + 1] - first,
+                    )
+                last_bag, last_word = bag, word
+                logits[groups.first_score[targets[i]] + rank] += (
+                    factors[0] * in_bag
+                    + factors[1] * self.nearby(text.ids, span)
+                    + factors[2] * dot(&self.sense_vector[0], contexts + i * self.width, self.width)
+                )
+                self.show(text.ids, span)
+
+    def add(
+        self, Groups groups, Encoded text, Bags bags, Py_ssize_t start, Py_ssize_t stop, weights,
+        double[::1] logits,
+    ):
+        """For one of `groups.parts`. `weights` are for a signature's overlap with the target's bag,
+        its overlap with the words nearby, and its cosine with those.
+        """
+        cdef double[3] factors = weights
+        cdef Arrays scratch = Arrays()
+        cdef float* contexts = <float*>add_array(scratch, 4 * (stop - start) * self.width)
+        cdef const int64_t* order = groups.order
+        cdef Py_ssize_t end = start
         with nogil:
-            for i in range(n_targets if self.width else 0):
-                self.pool(&text[0], &spans[targets[i], 0], &contexts[i, 0])
-            while start < n_targets:
-                group, end = groups[targets[start]], start + 1
-                while end < n_targets and groups[targets[end]] == group:
+            while start < stop and groups.size:
+                while end < stop and groups.group_of[order[end]] == groups.group_of[order[start]]:
                     end += 1
-                for rank in range(group_offsets[group + 1] - group_offsets[group]):
-                    self.load_signature(synsets[group_offsets[group] + rank])
-                    last_bag = last_word = -1
-                    for i in range(start, end):
-                        target = targets[i]
-                        bag, span = bags[target], &spans[target, 0]
-                        row = &out[offsets[target] + rank, 0]
-                        word = text[span[1]] if span[2] - span[1] == 1 else -1
-                        self.hide(&text[0], span)
-                        if bag != last_bag or word != last_word or word < 0:
-                            in_bag = gathered_dot(
-                                &self.table[0], &bag_words[0] + bag_offsets[bag],
-                                &bag_weights[0] + bag_offsets[bag],
-                                bag_offsets[bag + 1] - bag_offsets[bag],
-                            )
-                        last_bag, last_word = bag, word
-                        row[0] = in_bag
-                        row[1] = self.nearby(&text[0], span) if self.spread else 0
-                        row[2] = dot(sense, &contexts[i, 0], self.width)
-                        self.show(&text[0], span)
+                self.score_run(
+                    groups, text, bags, order + start, end - start, factors, contexts, &logits[0]
+                )
                 start = end
-
-
-def best_in_rows(const double[::1] values, const int64_t[::1] offsets):
-    """The place of the first maximum within each row, or -1 for an empty row."""
-    cdef int64_t[::1] ranks = np.empty(offsets.shape[0] - 1, np.int64)
-    cdef Py_ssize_t row
-    with nogil:
-        for row in range(ranks.shape[0]):
-            ranks[row] = best_rank(&values[0] + offsets[row], offsets[row + 1] - offsets[row])
-    return np.asarray(ranks)
-
-
-cdef inline int64_t best_rank(const double* values, int64_t n) noexcept nogil:
-    cdef int64_t i, best = 0
-    for i in range(1, n):
-        best = i if values[i] > values[best] else best
-    return best if n else -1
-
-
-def softmax_rows(const double[::1] values, const int64_t[::1] offsets):
-    cdef double[::1] shares = np.empty(values.shape[0])
-    cdef Py_ssize_t row
-    cdef int64_t i, start, end, best
-    cdef double total
-    with nogil:
-        for row in range(offsets.shape[0] - 1):
-            start, end, total = offsets[row], offsets[row + 1], 0
-            best = start + best_rank(&values[0] + start, end - start)
-            for i in range(start, end):
-                shares[i] = exp(values[i] - values[best])
-                total += shares[i]
-            for i in range(start, end):
-                shares[i] /= total
-    return np.asarray(shares)

@@ -3,17 +3,35 @@ from typing import Any
 
 from numpy import ndarray
 
-def encode(
-    tokens: list[str], known: dict[str, tuple[int, ...]], ids_of: Callable[[str], Iterable[int]]
-) -> tuple[ndarray, ndarray]: ...
-def group(
-    tokens: list[str], positions: list[int], fields: list[Any]
-) -> tuple[list[tuple[str, str | None, str | None]], ndarray]: ...
-def add_targets(
-    targets: Iterable[Any],
-    start: int,
-    n_tokens: int,
-    positions: list[int],
-    fields: list[Any],
-    check: Callable[[Any, int], int],
+def untracked_list() -> list[Any]: ...
+def add_sentence(
+    targets: Any,
+    tokens: list[str],
+    fields: Iterable[Any],
+    document: int,
+    check_index: Callable[[Any, int], int],
 ) -> None: ...
+
+class Groups:
+    inventory: Any
+    targets: Any
+    lists: list[tuple[int, ...]]
+    n_targets: int
+    size: int
+    groups: ndarray
+    offsets: ndarray
+    senses: ndarray
+    group_offsets: ndarray
+    def __init__(self, inventory: Any, targets: Any) -> None: ...
+    def of(self, target: int) -> tuple[int, ...]: ...
+    def span(self, target: int) -> slice: ...
+    def parts(self, size: int) -> list[tuple[int, int]]: ...
+    def best_senses(self, scores: ndarray) -> list[int]: ...
+    def softmax(self, scores: ndarray) -> None: ...
+
+class Encoded:
+    words: ndarray
+    spans: ndarray
+    def __init__(
+        self, targets: Any, known: dict[str, Any], ids_of: Callable[[str], Iterable[int]]
+    ) -> None: ...

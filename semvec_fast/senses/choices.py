@@ -6,36 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from semvec_fast._kernels import overlap, records
-from semvec_fast.senses.inventory import Inventory, Sense
-from semvec_fast.senses.ragged import flatten, offsets_of, take_rows
-from semvec_fast.senses.targets import Targets
+from semvec_fast._kernels.records import Groups
+from semvec_fast.senses.inventory import Sense
+from semvec_fast.senses.ragged import take_rows
 
 Evidence = list[tuple[str, float]]
 
 
-class Candidates:
-    """Targets with the same lemma and part of speech form a group, which has one list of senses.
+class Candidates(Groups):
+    """The senses that `targets` could have in `inventory`."""
 
-    A target's scores stand at `offsets[target]:offsets[target + 1]`, in the order of that list.
-    """
-
-    def __init__(self, inventory: Inventory, targets: Targets) -> None:
-        self.inventory, self.targets = inventory, targets
-        words, self.groups = records.group(targets.tokens, targets.positions, targets.fields)
-        self.lists = [inventory._candidates(*word) for word in words]
-        self.senses, self.group_offsets = flatten(self.lists)
-        self.offsets = offsets_of((self.group_offsets[1:] - self.group_offsets[:-1])[self.groups])
-
-    def of(self, target: int) -> Sequence[int]:
-        return self.lists[self.groups[target]]
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Candidates, (self.inventory, self.targets)
 
     def log_priors(self) -> np.ndarray:
-        priors = self.inventory._traits(self.senses)[:, 0]
+        priors = self.inventory._log_priors(self.senses)
         return take_rows(priors, self.group_offsets, self.groups)[0]
-
-    def span(self, target: int) -> slice:
-        return slice(*self.offsets[target : target + 2].tolist())
 
 
 class Choices(Sequence["Choice | None"]):
@@ -48,20 +34,18 @@ class Choices(Sequence["Choice | None"]):
         explain: Callable[["Choices", int], Evidence],
     ) -> None:
         self._candidates, self._scores, self._explain = candidates, scores, explain
-        self._ranks = overlap.best_in_rows(scores, candidates.offsets)
+        self._senses = candidates.best_senses(scores)
 
     def __len__(self) -> int:
-        return len(self._ranks)
+        return len(self._senses)
 
     def __getitem__(self, target: Any) -> Any:
         if isinstance(target, slice):
             return [self[number] for number in range(len(self))[target]]
-        return Choice(self, range(len(self))[target]) if self._ranks[target] >= 0 else None
+        return Choice(self, range(len(self))[target]) if self._senses[target] >= 0 else None
 
     def __iter__(self) -> Iterator["Choice | None"]:
-        return (
-            Choice(self, n) if rank >= 0 else None for n, rank in enumerate(self._ranks.tolist())
-        )
+        return (Choice(self, n) if sense >= 0 else None for n, sense in enumerate(self._senses))
 
     def __repr__(self) -> str:
         return f"<Choices for {len(self):,} targets>"
@@ -69,14 +53,10 @@ class Choices(Sequence["Choice | None"]):
     @cached_property
     def keys(self) -> list[str | None]:
         """The chosen senses' keys: far quicker than asking each `Choice`."""
-        candidates, known = self._candidates, self._ranks >= 0
-        senses = np.full(len(self), -1)
-        senses[known] = candidates.senses[
-            (candidates.group_offsets[candidates.groups] + self._ranks)[known]
-        ]
-        chosen = senses.tolist()
-        keys = {sense: candidates.inventory._key(sense) for sense in set(chosen) if sense >= 0}
-        return list(map(keys.get, chosen))
+        return self._candidates.inventory._keys_of(np.array(self._senses, np.int64))
+
+    def _rank(self, target: int) -> int:
+        return self._candidates.of(target).index(self._senses[target])
 
 
 class Choice:
@@ -85,22 +65,26 @@ class Choice:
     def __init__(self, choices: Choices, target: int) -> None:
         self._choices, self._target = choices, target
         self._inventory = choices._candidates.inventory
-        self._number = choices._candidates.of(target)[choices._ranks[target]]
+        self._number = choices._senses[target]
 
     @cached_property
     def sense(self) -> Sense:
+        """The chosen sense, with its lemma, examples and synonyms."""
         return self._inventory._sense(self._number)
 
     @property
     def key(self) -> str:
+        """The sense's key, such as "bank%1:14:00::"."""
         return self._inventory._key(self._number)
 
     @property
     def name(self) -> str:
+        """The sense's name, such as "bank.n.02"."""
         return self.sense.name
 
     @property
     def gloss(self) -> str:
+        """The sense's definition."""
         return self.sense.gloss
 
     @property

@@ -20,6 +20,7 @@ from semvec_fast.senses.features import Features, extract
 from semvec_fast.senses.inventory import Inventory
 from semvec_fast.senses.lesk import Lesk
 from semvec_fast.senses.ragged import offsets_of
+from semvec_fast.senses.scoring import FEATURES
 from semvec_fast.senses.selectors import Selectors
 from semvec_fast.senses.targets import Sentences, read_targets
 from semvec_fast.vectors.word_vectors import WordVectors
@@ -149,7 +150,8 @@ class SenseClassifier(Estimator, Disambiguator):
         logits = self._lesk._logits(candidates)
         if not len(logits):
             return logits
-        context = _LESK_CONTEXT * (logits - self._lesk._weights()[0] * candidates.log_priors())
+        prior_weight = self._lesk._model().weights[FEATURES.index("prior")]
+        context = _LESK_CONTEXT * (logits - prior_weight * candidates.log_priors())
         features = extract(candidates.targets, self._lesk._model().lexicon, self.selectors)
         self._check_widths(features)
         for model, rows, ranks, seen in self._trained_lemmas(candidates):
@@ -235,8 +237,8 @@ def _examples_by_entry(candidates: Candidates) -> list[list[tuple[int, str]]]:
         for senses in candidates.lists
     ]
     examples = defaultdict(list)
-    for target, keys in enumerate(targets.answers()):
-        known = by_key[candidates.groups[target]]
+    for target, (group, keys) in enumerate(zip(candidates.groups, targets.answers(), strict=True)):
+        known = by_key[group]
         if known.keys().isdisjoint(keys):
             raise ValueError(
                 f"target {target} has the senses {keys}, which the inventory does not list for "

@@ -1,12 +1,12 @@
 """What a target's two neighbours say about its sense, by examples and verb frames."""
 
+from typing import Any
+
 import numpy as np
 
-from semvec_fast.senses.choices import Candidates
 from semvec_fast.senses.inventory import PARTS_OF_SPEECH, Inventory
 from semvec_fast.senses.lexicon import BOUNDARY, FUNCTION_WORDS, OTHER, Lexicon
-from semvec_fast.senses.ragged import row_numbers, take_rows
-from semvec_fast.senses.targets import Encoded
+from semvec_fast.senses.ragged import neighbours, row_numbers, take_rows
 
 _N_CLASSES = OTHER + 1
 _PRIOR_EXAMPLES = 10  # a sense's own examples are mixed with this many from its part of speech
@@ -29,50 +29,34 @@ for _words, _frames in _FRAMES_BY_NEXT.items():
     )
 
 
-class Cues:
-    """Counts the classes of the words next to a synset's name in its examples."""
+def cue_tables(inventory: Inventory, lexicon: Lexicon) -> dict[str, Any]:
+    """Counts the classes of the words next to a synset's name in its examples.
 
-    def __init__(self, inventory: Inventory, lexicon: Lexicon) -> None:
-        self._inventory = inventory
-        synsets, classes = _example_slots(inventory, lexicon)
-        self._n_examples = np.bincount(synsets, minlength=len(inventory._frames))
-        # Only synsets with examples have a row; row 0 serves the rest.
-        self._rows = np.cumsum(self._n_examples > 0) * (self._n_examples > 0)
-        self._seen = np.zeros((2, self._rows.max() + 1, _N_CLASSES), np.uint8)
-        _tally(self._seen, self._rows[synsets], classes)
-        counts = np.ones((2, len(PARTS_OF_SPEECH), _N_CLASSES))
-        _tally(counts, inventory._pos_numbers[synsets], classes)
-        self._usual = counts / counts.sum(axis=2, keepdims=True)
-
-    def features(self, candidates: Candidates, encoded: Encoded) -> list[np.ndarray]:
-        """Four columns, with a row for each candidate of each target.
-
-        They are ln P(neighbours | part of speech); ln of how much likelier the neighbours are with
-        this sense; whether it is a verb that allows them; and whether its capital letter agrees.
-        """
-        inventory, targets = self._inventory, candidates.targets
-        senses, _ = take_rows(candidates.senses, candidates.group_offsets, candidates.groups)
-        rows, synsets = row_numbers(candidates.offsets), inventory._synsets[senses]
-        classes = np.minimum(encoded.neighbours((-1, 1), BOUNDARY), OTHER)
-        pos_numbers, usual, special = inventory._pos_numbers[synsets], 1.0, 1.0
-        for side, seen in enumerate(self._seen):
-            neighbours = classes[rows, side]
-            share = self._usual[side, pos_numbers, neighbours]
-            usual *= share
-            special *= seen[self._rows[synsets], neighbours] / share + _PRIOR_EXAMPLES
-        special /= (self._n_examples[synsets] + _PRIOR_EXAMPLES) ** 2
-        forms = [targets.tokens[position] for position in targets.positions]
-        passive = np.array([not form.endswith("ing") for form in forms], bool)
-        passive &= classes[:, 0] == FUNCTION_WORDS["is"]
-        frames = _FRAME_BITS[np.where(passive, FUNCTION_WORDS["the"], classes[:, 1])]
-        # A capital says nothing after punctuation; a small letter always does.
-        case = np.where([form.islower() for form in forms], -1, classes[:, 0] != BOUNDARY)
-        return [
-            np.log(usual),
-            np.log(special),
-            inventory._frames[synsets] & frames[rows] != 0,
-            inventory._traits(senses)[:, 1] * case[rows],
-        ]
+    `seen` has the counts by side, synset's row and class. `usual` has each class's share by side
+    and part of speech.
+    """
+    synsets, classes = _example_slots(inventory, lexicon)
+    n_examples = np.bincount(synsets, minlength=len(inventory._frames))
+    rows = np.cumsum(n_examples > 0) * (n_examples > 0)  # row 0 serves those with no example
+    seen = np.zeros((2, rows.max() + 1, _N_CLASSES), np.uint8)
+    _tally(seen, rows[synsets], classes)
+    counts = np.ones((2, len(PARTS_OF_SPEECH), _N_CLASSES))
+    _tally(counts, inventory._pos_numbers[synsets], classes)
+    return {
+        "synsets": inventory._synsets,
+        "pos_numbers": inventory._pos_numbers,
+        "frames": inventory._frames,
+        "traits": inventory._known_traits,
+        "describe": inventory._describe,
+        "n_examples": n_examples,
+        "rows": rows,
+        "seen": seen,
+        "usual": counts / counts.sum(axis=2, keepdims=True),
+        "frames_before": _FRAME_BITS,
+        "prior_examples": _PRIOR_EXAMPLES,
+        "auxiliary": FUNCTION_WORDS["is"],  # after it a verb is passive, so it takes an object
+        "article": FUNCTION_WORDS["the"],
+    }
 
 
 def _tally(counts: np.ndarray, rows: np.ndarray, classes: np.ndarray) -> None:
@@ -95,5 +79,4 @@ def _example_slots(inventory: Inventory, lexicon: Lexicon) -> tuple[np.ndarray, 
     matches = matches[np.argsort(words[matches] <= OTHER, kind="stable")]  # content words first
     found, firsts = np.unique(rows[matches], return_index=True)
     spans = np.stack([offsets[found], matches[firsts], matches[firsts] + 1, offsets[found + 1]], 1)
-    neighbours = Encoded(words, spans, offsets).neighbours((-1, 1), BOUNDARY)
-    return owners[examples[found]], np.minimum(neighbours, OTHER)
+    return owners[examples[found]], np.minimum(neighbours(words, spans, (-1, 1), BOUNDARY), OTHER)

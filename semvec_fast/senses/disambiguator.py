@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from semvec_fast._kernels import overlap
 from semvec_fast.senses.choices import Candidates, Choice, Choices, Evidence
 from semvec_fast.senses.inventory import Glossary, Inventory, content_pos
 from semvec_fast.senses.lexicon import FUNCTION_WORDS
@@ -55,17 +54,17 @@ class Disambiguator:
         `context` has the tokens of the rest of the document. `fields` are a target's others:
         `dependency` for selectors that were fitted on triples, `embedding` for a classifier.
         """
-        if unknown := fields.keys() - {"dependency", "embedding"}:
+        if fields and (unknown := fields.keys() - {"dependency", "embedding"}):
             raise TypeError(f"disambiguate has no option {min(unknown)!r}")
-        fields.update(index=index, lemma=lemma, pos=pos)
+        fields["index"], fields["lemma"], fields["pos"] = index, lemma, pos
         targets = sentence_targets(tokens, [fields], context)
-        choice = self._choose(targets)[0]
-        if choice is None:
+        choices = self._choose(targets)
+        if choices._senses[0] < 0:
             word = reprlib.repr(targets.tokens[targets.positions[0]] if lemma is None else lemma)
             raise KeyError(
                 f"the inventory has no sense of {word}" + (f" as {pos!r}" if pos else "")
             )
-        return choice
+        return Choice(choices, 0)
 
     def disambiguate_all(
         self,
@@ -103,7 +102,9 @@ class Disambiguator:
         raise NotImplementedError
 
     def _scores(self, candidates: Candidates) -> np.ndarray:
-        return overlap.softmax_rows(self._logits(candidates), candidates.offsets)
+        scores = self._logits(candidates)
+        candidates.softmax(scores)
+        return scores
 
     def _choose(self, targets: Targets) -> Choices:
         candidates = Candidates(self._inventory(), targets)
@@ -111,7 +112,7 @@ class Disambiguator:
 
     def _evidence(self, choices: Choices, target: int) -> Evidence:
         """How far the choice's log odds fall when each nearby word is blanked out."""
-        targets, rank = choices._candidates.targets, choices._ranks[target]
+        targets, rank = choices._candidates.targets, choices._rank(target)
         if len(choices._candidates.of(target)) == 1:
             return []
         words, variants = _without_each_word(targets, target)

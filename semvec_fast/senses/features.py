@@ -48,8 +48,8 @@ class Features(NamedTuple):
 
 def extract(targets: Targets, lexicon: Lexicon, selectors: Selectors | None) -> Features:
     def hashes(describe: Callable[[str], str], offsets: list[int], outside: int) -> np.ndarray:
-        encoded = targets.encode(lambda token: [_hash(describe(token))])
-        return encoded.neighbours(offsets, outside).astype(np.int64)
+        around = targets.around(lambda token: [_hash(describe(token))], offsets, outside)
+        return around.astype(np.int64)
 
     def content(token: str) -> str:
         word = token.lower()
@@ -62,7 +62,7 @@ def extract(targets: Targets, lexicon: Lexicon, selectors: Selectors | None) -> 
     bags = [hashes(content, _AROUND, 0)]
     dense = [_embeddings(targets)]
     if lexicon.vectors.size:
-        around = lexicon.encode(targets).neighbours(_AROUND, 0)
+        around = targets.around(lexicon.ids_of, _AROUND, 0)
         dense.append(_POOLED * _pooled(lexicon, around, np.abs(_AROUND) ** -0.5))
     if selectors is not None:
         found = selectors._fillers(targets)

@@ -30,6 +30,7 @@ _ENDINGS = {
     "r": "",
 }
 RULES = {pos: [rule.split(">") for rule in rules.split()] for pos, rules in _ENDINGS.items()}
+_REMEMBERED_WORDS = 200_000
 
 
 def content_pos(tag: Any) -> str | None:
@@ -104,6 +105,18 @@ class Inventory:
     def _key(self, sense: int) -> str:
         raise NotImplementedError
 
+    def _keys_of(self, senses: np.ndarray) -> list[str | None]:
+        """None for -1."""
+        keys = self._known_keys
+        distinct = np.unique(senses)
+        for sense in distinct[keys[distinct] == ""].tolist():
+            keys[sense] = self._key(sense)
+        return keys[senses].tolist()
+
+    @cached_property
+    def _known_keys(self) -> np.ndarray:
+        return np.array([""] * len(self._synsets) + [None], object)
+
     def _pos(self, sense: int) -> str | None:
         return None
 
@@ -123,21 +136,34 @@ class Inventory:
         lists = map(self._senses_of, entries or self._find_entries(word, pos))
         return list(merge(*lists, key=self._frequency, reverse=True))
 
+    def _remember_candidates(self, word: tuple[str, str | None, str | None]) -> tuple[int, ...]:
+        if len(self._known_candidates) > _REMEMBERED_WORDS:
+            self._known_candidates.clear()
+        senses = self._known_candidates[word] = tuple(self._candidates(*word))
+        return senses
+
+    @cached_property
+    def _known_candidates(self) -> dict[Any, tuple[int, ...]]:
+        return {}
+
     def _senses_of(self, entry: int) -> range:
         return range(self._first_senses[entry], self._first_senses[entry + 1])
 
-    def _traits(self, senses: np.ndarray) -> np.ndarray:
-        """A row for each: the log of its smoothed frequency, and 1 if it is a proper name."""
+    def _log_priors(self, senses: np.ndarray) -> np.ndarray:
+        self._describe(senses[np.isnan(self._known_traits[senses, 0])].tolist())
+        return self._known_traits[senses, 0]
+
+    def _describe(self, senses: list[int]) -> None:
         known = self._known_traits
-        for sense in set(senses[np.isnan(known[senses, 0])].tolist()):
+        for sense in set(senses):
             entry = self._entry(sense)
             lemma, number = self._lemmas[entry], sense - self._first_senses[entry] + 1
             known[sense, 1] = lemma.replace("_", " ") not in self._names(self._synsets[sense])
             known[sense, 0] = math.log(self._frequency(sense) + number**-0.5)
-        return known[senses]
 
     @cached_property
     def _known_traits(self) -> np.ndarray:
+        """By sense, once described: the log of its smoothed frequency; 1 for a proper name."""
         return np.full((len(self._synsets), 2), np.nan)
 
     def _find_entries(self, word: str, pos: str | None, exact: bool = False) -> list[int]:

@@ -5,13 +5,15 @@ no id of its own, and only the ids above it count in an overlap.
 """
 
 from collections.abc import Callable
+from itertools import count, filterfalse
 
 import numpy as np
 
 from semvec_fast._core.arrays import aligned_zeros, padded_width
+from semvec_fast._kernels.records import Encoded
 from semvec_fast.senses.inventory import Inventory
 from semvec_fast.senses.ragged import distinct_in_rows, row_numbers
-from semvec_fast.senses.targets import Encoded, Targets
+from semvec_fast.senses.targets import Targets
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.stop_words import ENGLISH
 from semvec_fast.text.tokenizer import Tokenizer
@@ -39,14 +41,16 @@ class Lexicon:
     With `literal`, words are not reduced to their stems, and names are left out.
     """
 
-    def __init__(self, inventory: Inventory, vectors: WordVectors | None, literal: bool) -> None:
+    def __init__(
+        self, inventory: Inventory, vectors: WordVectors | None, literal: bool, n_threads: int
+    ) -> None:
         self.stem: Callable[[str], str] = str if literal else inventory._stem
-        self._ids: dict[str, int] = {}
+        self._ids: dict[str, int] = {}  # by stem
+        self._known = dict(FUNCTION_WORDS)  # by word
         self._tokenizer = Tokenizer()
-        self._token_ids: dict[str, tuple[int, ...]] = {}
-        corpus = Corpus.from_texts(inventory._texts, progress=False)
-        self._known = dict(FUNCTION_WORDS)
-        self.text = self._add_words(corpus.words)[corpus.ids]
+        self._token_ids: dict[str, object] = {}
+        corpus = Corpus.from_texts(inventory._texts, n_jobs=n_threads, progress=False)
+        self.text = (self._number if literal else self._add_words)(corpus.words)[corpus.ids]
         self.text_offsets = corpus.offsets
         self.dim = 0 if vectors is None else vectors.dim
         vector_ids, vector_rows = self._add_vector_words(vectors)
@@ -56,7 +60,7 @@ class Lexicon:
             is_name = np.zeros(len(corpus), bool)
             is_name[inventory._text_offsets[:-1]] = True
             kept &= ~is_name[row_numbers(corpus.offsets)]
-        self.synset_words, _, self.synset_offsets = distinct_in_rows(
+        self.synset_words, self.synset_offsets = distinct_in_rows(
             self.text[kept], row_numbers(synset_offsets)[kept], len(synset_offsets) - 1
         )
         self.n_synsets_with = np.bincount(self.synset_words, minlength=len(self)) + 1  # smoothed
@@ -71,24 +75,38 @@ class Lexicon:
     def __len__(self) -> int:
         return OTHER + 1 + len(self._ids)
 
+    def _number(self, words: list[str]) -> np.ndarray:
+        """`_add_words` for the first, distinct words, if they are their own stems."""
+        self._ids = self._known = dict(zip(words, count(len(self))))
+        ids = np.arange(OTHER + 1, len(self), dtype=np.int32)
+        for word, number in FUNCTION_WORDS.items():
+            if word in self._known:
+                ids[self._known[word] - OTHER - 1] = number
+        self._known.update(FUNCTION_WORDS)
+        return ids
+
     def _add_words(self, words: list[str]) -> np.ndarray:
+        """Gives their ids."""
         known, ids = self._known, self._ids
-        new = [word for word in words if word not in known]
-        numbers = [ids.setdefault(stem, OTHER + 1 + len(ids)) for stem in map(self.stem, new)]
-        known.update(zip(new, numbers, strict=True))
+        new = list(filterfalse(known.__contains__, words))
+        stems = list(map(self.stem, new))
+        ids.update(zip(dict.fromkeys(filterfalse(ids.__contains__, stems)), count(len(self))))
+        known.update(zip(new, map(ids.__getitem__, stems), strict=True))
         return np.fromiter(map(known.__getitem__, words), np.int32, len(words))
 
     def encode(self, targets: Targets) -> Encoded:
         if len(self._token_ids) > _CACHED_TOKENS:
             self._token_ids = {}
-        return targets.encode(self.ids_of, self._token_ids)
+        return Encoded(targets, self._token_ids, self.ids_of)
 
     def ids_of(self, token: str) -> tuple[int, ...]:
         """One id or more: "took_place" has two."""
         if (number := self._known.get(token.lower())) is not None:
             return (number,)
-        words = self._tokenizer(token.replace("_", " "))
-        ids = (self._known.get(word) or self._ids.get(self.stem(word), OTHER) for word in words)
+        text = token.replace("_", " ")
+        is_plain = text.isascii() and text.replace(" ", "").isalnum()
+        words = text.lower().split() if is_plain else self._tokenizer(text)
+        ids = [self._known.get(word) or self._ids.get(self.stem(word), OTHER) for word in words]
         return tuple(ids) or (BOUNDARY,)
 
     def _add_vector_words(self, vectors: WordVectors | None) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,6 @@
 """Rows of different lengths, kept as one flat array and the offsets at which rows start."""
 
-from collections.abc import Collection, Sequence
-from itertools import chain
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,14 +9,6 @@ def offsets_of(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
-
-
-def flatten(
-    rows: Sequence[Collection[int]], dtype: Any = np.int32
-) -> tuple[np.ndarray, np.ndarray]:
-    """The values and the offsets."""
-    offsets = offsets_of(list(map(len, rows)))
-    return np.fromiter(chain.from_iterable(rows), dtype, offsets[-1]), offsets
 
 
 def row_numbers(offsets: np.ndarray) -> np.ndarray:
@@ -38,16 +28,21 @@ def take_rows(
 
 def distinct_in_rows(
     values: np.ndarray, rows: np.ndarray, n_rows: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's distinct int32 values in order, how often each occurs, and the offsets."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's distinct int32 values in order, and the offsets."""
     keys = rows << 32 | values
     keys.sort()
-    changes = np.ones(len(keys) + 1, bool)
-    changes[1:-1] = keys[1:] != keys[:-1]
-    edges = changes.nonzero()[0]
-    keys = keys[edges[:-1]]
-    return (
-        keys.astype(np.int32),
-        edges[1:] - edges[:-1],
-        offsets_of(np.bincount(keys >> 32, None, n_rows)),
-    )
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    return keys.astype(np.int32), offsets_of(np.bincount(keys >> 32, None, n_rows))
+
+
+def neighbours(
+    words: np.ndarray, spans: np.ndarray, distances: Sequence[int], outside: int
+) -> np.ndarray:
+    """The words around each of `Encoded.spans`: -1 is the one before, and 1 the next."""
+    steps = np.array(distances)
+    places = np.where(steps < 0, spans[:, 1:2], spans[:, 2:3] - 1) + steps
+    inside = (places >= spans[:, :1]) & (places < spans[:, 3:])
+    found = np.full(places.shape, outside, np.int32)
+    found[inside] = words[places[inside]]
+    return found

@@ -188,7 +188,7 @@ class Selectors(Estimator, Disambiguator):
 
         own = [ids_of(targets.tokens[position]) for position in targets.positions]
         slots = _dependency_slots(targets) if self.from_triples_ else targets
-        around = slots.encode(ids_of).neighbours(OFFSETS[0], outside=len(self.words_))
+        around = slots.around(ids_of, OFFSETS[0], outside=len(self.words_))
         return around, np.array([ids[0] if len(ids) == 1 else _UNKNOWN for ids in own], np.int32)
 
     def _fillers(self, targets: Targets) -> Fillers:
@@ -219,7 +219,7 @@ class Selectors(Estimator, Disambiguator):
         tokens, fields = choices._candidates.targets.surroundings(target, EVIDENCE_REACH)
         targets = sentence_targets(tokens, [fields], None)
         for _, words, votes in self._votes(Candidates(self._inventory(), targets)):
-            leads = votes[:, choices._ranks[target]] - votes.mean(axis=1)
+            leads = votes[:, choices._rank(target)] - votes.mean(axis=1)
             return list(zip(words, leads.tolist(), strict=True))
         return []
 
@@ -239,7 +239,7 @@ class Selectors(Estimator, Disambiguator):
 
         @cache
         def similarities(group: int, word: str) -> list[float]:
-            synsets = wordnet._synsets[candidates.lists[group]].tolist()
+            synsets = wordnet._synsets.take(candidates.lists[group]).tolist()
             return [wordnet._similarity(wordnet._ancestors(s), ancestors(word)) for s in synsets]
 
         for target, group in enumerate(candidates.groups.tolist()):

@@ -3,9 +3,8 @@
 import json
 import os
 import reprlib
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,41 +12,34 @@ import numpy as np
 from semvec_fast._core.checks import check_int
 from semvec_fast._core.files import PathLike, read_bytes
 from semvec_fast._kernels import records
+from semvec_fast.senses.ragged import neighbours
 
 Sentences = PathLike | Iterable[Mapping[str, Any]]
 _SHAPE = '{"tokens": [...], "targets": [{"index": ...}]}'
 
 
-@dataclass
 class Targets:
     """Sentences laid end to end, and for each target its `fields` as the caller gave them."""
 
-    tokens: list[str] = field(default_factory=list)
-    sentence_offsets: list[int] = field(default_factory=lambda: [0])
-    documents: list[int] = field(default_factory=list)  # by sentence, numbered from 0
-    positions: list[int] = field(default_factory=list)  # by target, in `tokens`
-    fields: list[Mapping[str, Any]] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.tokens: list[str] = records.untracked_list()
+        self.sentence_offsets = [0]
+        self.documents: list[int] = []  # by sentence, numbered from 0
+        self.positions: list[int] = records.untracked_list()  # by target, in `tokens`
+        self.fields: list[Mapping[str, Any]] = []
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def add(self, tokens: Any, targets: Iterable[Mapping[str, Any]], document: int) -> None:
         """Adds a sentence. Nothing is added to `Targets` that have been scored."""
-        tokens = as_tokens(tokens)
-        start, positions = len(self.tokens), self.positions
-        records.add_targets(targets, start, len(tokens), positions, self.fields, _check_index)
-        self.tokens += tokens
-        self.sentence_offsets.append(len(self.tokens))
-        self.documents.append(document)
-
-    @cached_property
-    def sentences(self) -> np.ndarray:
-        """By target."""
-        return np.searchsorted(self.sentence_offsets, self.positions, "right") - 1
+        listed = tokens if type(tokens) is list else as_tokens(tokens)
+        records.add_sentence(self, listed, targets, document, _check_index)
 
     def surroundings(self, target: int, reach: int) -> tuple[list[str], dict[str, Any]]:
         """A target's sentence, as far as `reach` tokens on each side, and its fields there."""
-        position, sentence = self.positions[target], self.sentences[target]
+        position = self.positions[target]
+        sentence = bisect_right(self.sentence_offsets, position) - 1
         start = max(self.sentence_offsets[sentence], position - reach)
         end = min(self.sentence_offsets[sentence + 1], position + reach + 1)
         return self.tokens[start:end], {**self.fields[target], "index": position - start}
@@ -63,38 +55,12 @@ class Targets:
                 )
         return answers  # type: ignore[return-value]
 
-    def encode(self, ids_of: Callable[[str], Iterable[int]], known: Any = None) -> "Encoded":
-        """Each token becomes any number of word ids. A `known` dict keeps them between calls."""
-        words, token_offsets = records.encode(self.tokens, {} if known is None else known, ids_of)
-        return Encoded(words, token_offsets[self._spans], token_offsets[self.sentence_offsets])
-
-    @cached_property
-    def _spans(self) -> np.ndarray:
-        offsets, sentences = np.array(self.sentence_offsets), self.sentences
-        spans = np.empty((len(self), 4), np.int64)
-        spans[:, 0], spans[:, 1], spans[:, 3] = (
-            offsets[sentences],
-            self.positions,
-            offsets[sentences + 1],
-        )
-        spans[:, 2] = spans[:, 1] + 1
-        return spans
-
-
-@dataclass
-class Encoded:
-    words: np.ndarray
-    spans: np.ndarray  # where the sentence starts, the target starts and ends, the sentence ends
-    sentence_offsets: np.ndarray
-
-    def neighbours(self, offsets: Sequence[int], outside: int) -> np.ndarray:
-        """For each target, the words at these distances: -1 is the one before, and 1 the next."""
-        steps = np.array(offsets)
-        places = np.where(steps < 0, self.spans[:, 1:2], self.spans[:, 2:3] - 1) + steps
-        inside = (places >= self.spans[:, :1]) & (places < self.spans[:, 3:])
-        found = np.full(places.shape, outside, np.int32)
-        found[inside] = self.words[places[inside]]
-        return found
+    def around(
+        self, ids_of: Callable[[str], Iterable[int]], distances: Sequence[int], outside: int
+    ) -> np.ndarray:
+        """For each target, the ids at these distances. A token has any number of ids."""
+        encoded = records.Encoded(self, {}, ids_of)
+        return neighbours(encoded.words, encoded.spans, distances, outside)
 
 
 def _check_index(index: Any, n_tokens: int) -> int:

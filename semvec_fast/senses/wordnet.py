@@ -115,7 +115,6 @@ class WordNet(Inventory, Persistent):
         self._name_offsets = offsets_of(self._data.n_names)
         self._text_offsets = offsets_of(self._data.n_texts)
         self._link_offsets = offsets_of(self._data.n_links)
-        self._known_keys: dict[int, str] = {}
         self._known_ancestors: dict[int, dict[int, int]] = {}
 
     def _read_entries(self, files: dict[str, bytes]) -> None:
@@ -173,8 +172,8 @@ class WordNet(Inventory, Persistent):
 
     def _key(self, sense: int) -> str:
         """lemma%kind:category:id:head:id, where the head is that of a satellite adjective."""
-        if sense in self._known_keys:
-            return self._known_keys[sense]
+        if key := self._known_keys[sense]:
+            return key
         data, synset = self._data, self._synsets.item(sense)
         lemma, kind, head = self._lemmas[self._entry(sense)], data.kinds.item(synset), ":"
         names = self._texts[self._text_offsets.item(synset)].lower().replace(" ", "_").split("\t")
@@ -183,7 +182,8 @@ class WordNet(Inventory, Persistent):
             head_id = data.name_ids[self._name_offsets[parent]]
             head = f"{as_lemma(self._names(parent)[0])}:{head_id:02}"
         key = f"{lemma}%{_KIND_DIGITS[kind]}:{data.categories.item(synset):02}:{name_id:02}:{head}"
-        return self._known_keys.setdefault(sense, key)
+        self._known_keys[sense] = key
+        return key
 
     def _find_sense(self, sense: Sense | str) -> int:
         text = sense.key if isinstance(sense, Sense) else as_lemma(sense)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import semvec_fast as sv
-from semvec_fast.senses import signatures
+from semvec_fast.senses import scoring
 from semvec_fast.text.stop_words import ENGLISH
 
 MORTGAGE = (
@@ -105,9 +105,12 @@ def test_the_rest_of_the_document_counts(lesk):
     assert (apart.name, together.ranking) == ("bank.n.01", with_context.ranking)
 
 
-def test_a_choice_depends_on_neither_batch_nor_threads(lesk, examples, monkeypatch):
+@pytest.mark.parametrize("name", ["lesk", "simplified"])
+def test_a_choice_depends_on_neither_batch_nor_threads(name, examples, monkeypatch, request):
+    lesk = request.getfixturevalue(name)
+    monkeypatch.setattr(scoring, "_TARGETS_PER_TASK", 20)
     records = [{**record, "document": None} for record in examples]
-    monkeypatch.setattr(signatures, "_CANDIDATES_PER_TASK", 200)
+    monkeypatch.setattr(scoring, "_CANDIDATES_PER_TASK", 200)
     monkeypatch.setattr(lesk._model(), "n_threads", 3)
     choices = lesk.disambiguate_batch(iter(records))
     with ThreadPoolExecutor(4) as pool:
@@ -133,6 +136,12 @@ def test_a_mapping_is_an_inventory(simple, tmp_path):
     assert model.disambiguate(["Port"], 0, pos="n").key == "tcp"
     copy = pickle.loads(pickle.dumps(model))
     assert copy.disambiguate(["a", "hard_drive", "by", "car"], 1).key == "hard_drive.02"
+
+
+def test_choices_can_come_back_from_another_process():
+    choice = sv.Lesk(GLOSSARY).disambiguate(["cable", "port"], 1)
+    copy = pickle.loads(pickle.dumps(choice))
+    assert (copy.ranking, copy.evidence) == (choice.ranking, choice.evidence)
 
 
 def test_a_mapping_matches_inflections_and_other_scripts():
