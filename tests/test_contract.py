@@ -132,6 +132,14 @@ def test_transform_before_fit_is_an_error(case):
         case.make().transform(case.data())
 
 
+@cases(lambda case: case.needs_fit)
+def test_a_learned_attribute_before_fit_asks_for_fit(case):
+    with pytest.raises(NotFittedError):
+        case.make().learned_  # noqa: B018
+    with pytest.raises(AttributeError, match="no attribute 'learned_'"):
+        fit(case).learned_  # noqa: B018
+
+
 @cases(transforms)
 def test_fit_transform_equals_fit_then_transform(case):
     data = iter(case.data()) if takes_text(case) else case.data()

@@ -25,7 +25,7 @@ class NewerFormat(ValueError):
 
 def write_archive(path: PathLike, content: Any, arrays: list[np.ndarray]) -> None:
     manifest = {"format": "semvec_fast", "version": FORMAT_VERSION, "content": content}
-    with replace_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with replace_file(path, durable=True) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, separators=(",", ":")))
         for number, array in enumerate(arrays):
             entry = zipfile.ZipInfo(f"{number}.npy")

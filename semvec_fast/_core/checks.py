@@ -36,7 +36,10 @@ def check_real(
     """A finite number within the inclusive bounds, and strictly over `above`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
     for holds, rule in (
         (math.isfinite(number), "finite"),
         (number > above, f"above {above:g}"),

@@ -1,23 +1,30 @@
 """Base classes that follow scikit-learn's protocol without importing it."""
 
 import sys
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from semvec_fast._core.checks import check_choice, import_optional
-from semvec_fast._core.storage import Persistent
+from semvec_fast._core.parameters import Parameterised
 
 
 class NotFittedError(ValueError, AttributeError):
     """A model was used before `fit`. If scikit-learn is imported, its own class is raised."""
 
 
-class Estimator(Persistent):
+class Estimator(Parameterised):
     """A model. It is fitted once it has the attributes in `_saved_fields`."""
 
     _takes_text: ClassVar[bool] = True
     _takes_matrices: ClassVar[bool] = False
+
+    if not TYPE_CHECKING:  # or a type checker would accept any name
+
+        def __getattr__(self, name: str) -> Any:
+            if name.endswith("_") and not name.startswith("_"):
+                self._check_fitted()
+            return super().__getattribute__(name)  # raises the usual error
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._saved_fields.keys() <= vars(self).keys()
@@ -58,7 +65,7 @@ class Transformer(Estimator):
         raise NotImplementedError
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """The same as `fit(X).transform(X)`. Models that take text extend it to read `X` once."""
+        """The same as `fit(X).transform(X)`."""
         return self.fit(X, y).transform(X)
 
     def set_output(self, *, transform: str | None = None) -> Self:

@@ -2,8 +2,7 @@
 
 import errno
 import os
-import secrets
-import shutil
+import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,35 +58,47 @@ def write_bytes(path: PathLike) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def replace_file(path: PathLike) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` only once it is whole and on disk."""
-    check_writable(path)
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device is not replaced
+def replace_file(path: PathLike, *, durable: bool = False) -> Iterator[BinaryIO]:
+    """A new file that takes the place of `path` only once it is whole.
+
+    It is also on disk by then if it replaces an earlier file, or with `durable`.
+    """
+    target, mode = _writable_target(path)
+    if mode and not stat.S_ISREG(mode):  # a pipe or a device is not replaced
         with Path(path).open("wb") as file:
             yield file
         return
-    target = Path(path).resolve()
-    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
+    partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
         with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
+            if mode:
+                partial.chmod(stat.S_IMODE(mode))
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if mode or durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(target)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 def check_writable(path: PathLike) -> None:
     """Fails now, not after long work, if `path` cannot become a file."""
-    target = Path(path)
-    if target.is_dir():
+    _writable_target(path)
+
+
+def _writable_target(path: PathLike) -> tuple[Path, int]:
+    """Where `path` leads, and the mode of what is there, or 0."""
+    given = Path(path)
+    mode = given.stat().st_mode if given.exists() else 0
+    target = given.resolve() if given.is_symlink() else given.absolute()
+    if stat.S_ISDIR(mode):
         raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file instead", str(path))
-    if not target.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, "No such folder", str(target.parent))
-    is_replaced = target.is_file() or not target.exists()
-    for place in [target] * target.exists() + [target.resolve().parent] * is_replaced:
+    if not mode and not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "No such folder", str(given.parent))
+    is_replaced = not mode or stat.S_ISREG(mode)
+    for place in [given] * bool(mode) + [target.parent] * is_replaced:
         if not os.access(place, os.W_OK):
             raise PermissionError(errno.EACCES, "No permission to write", str(place))
+    return target, mode

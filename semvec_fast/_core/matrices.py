@@ -15,14 +15,17 @@ def as_csr(X: Any, name: str = "X", dtype: Any = None) -> sparse.csr_matrix:
 
     `X` is never changed, and its arrays are shared where possible.
     """
-    if not sparse.issparse(X):
-        X = as_dense(X, name)
-    _check_numeric_table(X, name)
     if sparse.issparse(X):
-        _check_indices(X, name)
+        _check_numeric_table(X, name)
+        X = _with_checked_indices(X, name)
+    else:
+        X = as_dense(X, name)
+        X = X.astype(np.float32) if X.dtype == np.float16 else X  # which SciPy lacks
     matrix = sparse.csr_matrix(X)  # a new object, so no stale has_canonical_format is trusted
-    for part in ("data", "indices", "indptr"):
-        setattr(matrix, part, np.require(getattr(matrix, part), requirements=["C", "A"]))
+    matrix.data, matrix.indices, matrix.indptr = (
+        np.require(part, part.dtype.newbyteorder("="), ["C", "A"])
+        for part in (matrix.data, matrix.indices, matrix.indptr)
+    )
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
@@ -91,14 +94,18 @@ def _check_finite(values: np.ndarray, name: str) -> None:
         raise ValueError(f"{name} holds NaN or infinity; remove or replace those values")
 
 
-def _check_indices(X: Any, name: str) -> None:
+def _with_checked_indices(X: Any, name: str) -> Any:
     """SciPy's own conversions trust the indices, and would write out of bounds."""
     try:
         if X.format == "coo":
-            sparse.coo_matrix((X.data, (X.row, X.col)), shape=X.shape)
-        elif X.format in ("csr", "csc", "bsr"):
-            type(X)((X.data, X.indices, X.indptr), shape=X.shape).check_format()
-            if np.any(X.indptr[1:] < X.indptr[:-1]):
-                raise ValueError("its index pointer decreases")
+            return sparse.coo_matrix((X.data, (X.row, X.col)), shape=X.shape)
+        if X.format == "lil" and list(map(len, X.rows)) != list(map(len, X.data)):
+            raise ValueError("its rows and their values differ in length")
+        if X.format not in ("csr", "csc", "bsr"):
+            X = X.tocsr()
+        type(X)((X.data, X.indices, X.indptr), shape=X.shape).check_format()
+        if np.any(X.indptr[1:] < X.indptr[:-1]):
+            raise ValueError("its index pointer decreases")
+        return X
     except ValueError as error:
         raise ValueError(f"{name} is not a valid sparse matrix: {error}") from None

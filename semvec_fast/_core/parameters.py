@@ -1,17 +1,16 @@
 """scikit-learn's protocol for constructor options."""
 
-import inspect
-import reprlib
-from functools import cache
 from typing import Any, Self
 
+from semvec_fast._core.storage import Persistent
 
-class Parameterised:
-    """An object whose constructor stores each option under its own name."""
+
+class Parameterised(Persistent):
+    """An object whose constructor only stores its options, so that they may be changed later."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's options; with `deep`, also theirs, as `tokenizer__lowercase`."""
-        params = {name: getattr(self, name) for name in _defaults(type(self))}
+        params = self._options()
         for name, value in list(params.items()):
             if deep and hasattr(value, "get_params") and not isinstance(value, type):
                 params |= {f"{name}__{key}": item for key, item in value.get_params().items()}
@@ -19,30 +18,17 @@ class Parameterised:
 
     def set_params(self, **params: Any) -> Self:
         """Change options. They take effect at the next `fit`."""
-        known = _defaults(type(self))
+        known = self._options()
         for key in sorted(params, key=lambda key: "__" in key):
             name, _, inner = key.partition("__")
             if name not in known:
                 raise ValueError(
                     f"{type(self).__name__} has no option {name!r}; it has {', '.join(known)}"
                 )
-            if inner:
-                getattr(self, name).set_params(**{inner: params[key]})
-            else:
+            if not inner:
                 setattr(self, name, params[key])
+            elif hasattr(part := getattr(self, name), "set_params"):
+                part.set_params(**{inner: params[key]})
+            else:
+                raise ValueError(f"{key} cannot be set, because {name} is {part!r:.60}")
         return self
-
-    def __repr__(self) -> str:
-        short = reprlib.Repr()
-        short.maxstring = short.maxother = 80
-        changed = [
-            f"{name}={short.repr(getattr(self, name))}"
-            for name, default in _defaults(type(self)).items()
-            if short.repr(getattr(self, name)) != short.repr(default)
-        ]
-        return f"{type(self).__name__}({', '.join(changed)})"
-
-
-@cache
-def _defaults(kind: Any) -> dict[str, Any]:
-    return {name: option.default for name, option in inspect.signature(kind).parameters.items()}

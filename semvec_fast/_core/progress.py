@@ -19,6 +19,11 @@ class Step:
 Callback = Callable[[Step], bool | None]
 
 
+def check_callback(callback: Any) -> None:
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be one function that takes a step, not {callback!r:.60}")
+
+
 class Progress:
     """A bar on standard error. With `show=None` it appears in a terminal or notebook, if slow."""
 

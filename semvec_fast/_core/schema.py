@@ -90,7 +90,7 @@ def check_fields(schema: dict[str, Any], values: dict[str, Any]) -> None:
 
 def _check_field(field: Any, value: Any, sizes: dict[Any, int]) -> None:
     if not isinstance(field, Field):
-        if not isinstance(value, field):
+        if not isinstance(value.item() if isinstance(value, np.generic) else value, field):
             raise ValueError(f"is a {type(value).__name__}")
     elif value is not None or not field.optional:
         shape = field.measure(value)

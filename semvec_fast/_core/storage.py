@@ -1,10 +1,13 @@
 """Turns objects into JSON and plain arrays, and back. Nothing is ever pickled."""
 
+import inspect
 import os
 import re
+import reprlib
 import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -12,7 +15,6 @@ import numpy as np
 
 from semvec_fast._core.archive import ArchiveReader, NewerFormat, write_archive
 from semvec_fast._core.files import PathLike
-from semvec_fast._core.parameters import Parameterised
 from semvec_fast._core.schema import check_fields
 
 SAVED_KINDS: dict[str, type["Persistent"]] = {}
@@ -20,7 +22,7 @@ _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _JSON_SCALARS = {type(None), bool, int, float, str}
 
 
-class Persistent(Parameterised):
+class Persistent:
     """An object that `save` writes and `semvec_fast.load` reads.
 
     Its constructor's options are saved, and the attributes that `_saved_fields` describes (see
@@ -40,8 +42,26 @@ class Persistent(Parameterised):
         encoder = _Encoder()
         write_archive(path, encoder.encode(self, "model"), encoder.arrays)
 
+    def __repr__(self) -> str:
+        short, defaults = reprlib.Repr(), self._defaults()
+        short.maxstring = short.maxother = 80
+        changed = [
+            f"{name}={short.repr(value)}"
+            for name, value in self._options().items()
+            if short.repr(value) != short.repr(defaults[name])
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: option.default for name, option in inspect.signature(cls).parameters.items()}
+
+    def _options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._defaults()}
+
     def _saved_options(self) -> dict[str, Any]:
-        options = self.get_params(deep=False)
+        options = self._options()
         options.pop("callback", None)
         return options
 
@@ -103,6 +123,12 @@ def read_object(
                 f"{path} has {error}, which this release does not know; upgrade semvec_fast"
             ) from None
         except Exception as error:  # zip, JSON and NumPy each fail in their own ways
+            file.seek(0)
+            if file.read(2) != b"PK":
+                raise ValueError(
+                    f"{path} is not a file that `save` wrote; for word2vec, GloVe and .vec files, "
+                    "use WordVectors.read"
+                ) from None
             raise ValueError(
                 f"{path} is damaged, or is not a file that `save` wrote: {error}"
             ) from error
@@ -169,11 +195,21 @@ class _Encoder:
     def _object(self, value: Persistent) -> dict[str, Any]:
         kind = next(cls for cls in type(value).__mro__ if SAVED_KINDS.get(cls.__name__) is cls)
         options, fields = value._saved_options(), value._saved_values()
+        if fields is not None:
+            _check_loadable(kind, fields)
         return {
             "kind": kind.__name__,
             "options": {name: self.encode(item, name) for name, item in options.items()},
             "fields": fields and {name: self.encode(item, name) for name, item in fields.items()},
         }
+
+
+def _check_loadable(kind: type[Persistent], fields: dict[str, Any]) -> None:
+    """Or a file that `load` refuses could take the place of a sound one."""
+    try:
+        check_fields(kind._saved_fields, fields)
+    except ValueError as error:
+        raise ValueError(f"this {kind.__name__} was changed and cannot be saved: {error}") from None
 
 
 def _is_number_type(value: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from semvec_fast._core.checks import check_bool
-from semvec_fast._core.storage import Persistent
+from semvec_fast._core.parameters import Parameterised
 from semvec_fast._core.threads import resolve_n_jobs
 from semvec_fast.senses.choices import Candidates, Choices, Evidence
 from semvec_fast.senses.disambiguator import Disambiguator, InventoryLike, as_inventory
@@ -15,7 +15,7 @@ from semvec_fast.senses.scoring import Scoring, SharedWords, Signatures
 from semvec_fast.vectors.word_vectors import WordVectors
 
 
-class Lesk(Persistent, Disambiguator):
+class Lesk(Parameterised, Disambiguator):
     """Chooses senses from their descriptions. There is nothing to fit.
 
     `inventory` is a `WordNet`; None, for the installed one; or your own senses, most frequent

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from semvec_fast._core.checks import check_bool
-from semvec_fast._core.storage import Persistent
+from semvec_fast._core.parameters import Parameterised
 from semvec_fast.text.batches import Batch, text_batches
 from semvec_fast.text.encoder import encode
 from semvec_fast.text.id_arrays import Encoded, renumber
@@ -14,7 +14,7 @@ from semvec_fast.text.merges import Merges
 from semvec_fast.text.tokenizer import Tokenizer
 
 
-class Preparation(Persistent):
+class Preparation(Parameterised):
     """A tokenizer, the phrases that are merged after it, and whether sentences are marked.
 
     Call it on a string for its tokens.

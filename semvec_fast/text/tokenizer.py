@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from semvec_fast._core.checks import check_bool, check_int, import_optional
-from semvec_fast._core.storage import Persistent
+from semvec_fast._core.parameters import Parameterised
 from semvec_fast.text.scanner import Scanner
 from semvec_fast.text.stop_words import ENGLISH
 
 
-class Tokenizer(Persistent):
+class Tokenizer(Parameterised):
     """Turns a string into a list of tokens.
 
     By default a token is a run of letters, digits and `_` in NFC, with their combining marks, and

@@ -126,6 +126,26 @@ def test_fields_are_checked(wrong):
         check_fields(schema, right | wrong)
 
 
+def test_a_model_that_load_would_refuse_does_not_replace_a_sound_file(tmp_path):
+    model = sv.VariationalLDA(2, n_iter=1).fit([["a", "b"]])
+    model.save(tmp_path / "file")
+    model.alpha_ = model.alpha_ * np.nan
+    with pytest.raises(ValueError, match="cannot be saved: alpha_ holds NaN"):
+        model.save(tmp_path / "file")
+    assert sv.load(tmp_path / "file").words_ == ["a", "b"]
+
+
+def test_a_word2vec_file_is_pointed_to_its_reader(tmp_path):
+    (tmp_path / "file").write_text("1 1\na 0.5\n")
+    with pytest.raises(ValueError, match=r"WordVectors\.read"):
+        sv.load(tmp_path / "file")
+
+
+def test_objects_that_are_built_from_data_have_no_options_to_change():
+    for kind in (sv.Corpus, sv.WordVectors, sv.DocumentIndex, sv.WordNet):
+        assert not hasattr(kind, "set_params")
+
+
 def test_save_never_replaces_a_folder(vectors, tmp_path):
     (tmp_path / "notes").write_text("mine")
     with pytest.raises(IsADirectoryError):

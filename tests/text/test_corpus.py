@@ -191,6 +191,7 @@ def test_odd_tokens_survive_saving_and_pickling(tmp_path):
         {"words": ["a", "a"]},
     ],
 )
+@pytest.mark.usefixtures("unchecked_save")
 def test_a_damaged_file_is_refused(change, tmp_path):
     corpus = sv.Corpus.from_texts(["a", "b"])
     corpus._hold(corpus._text._replace(**change))

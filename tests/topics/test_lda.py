@@ -299,6 +299,7 @@ def test_pyldavis_keeps_our_topics():
         ("_mean_word_counts", lambda counts: -counts),
     ],
 )
+@pytest.mark.usefixtures("unchecked_save")
 def test_a_damaged_model_is_refused(name, damage, tmp_path):
     fitted = quick().fit(themed_texts())
     setattr(fitted, name, damage(getattr(fitted, name)))
