@@ -82,8 +82,7 @@ def main(semcor, vectors=None):
     lesk = sv.Lesk(sv.WordNet(), vectors and sv.load(vectors))
     whole, single = (Candidates(lesk.inventory, read_targets(r)) for r in (records, alone(records)))
     senses, _ = take_rows(whole.senses, whole.group_offsets, whole.groups)
-    key_of = {sense: lesk.inventory._key(sense) for sense in whole.senses.tolist()}
-    keys, rows = [key_of[sense] for sense in senses.tolist()], row_numbers(whole.offsets)
+    keys, rows = lesk.inventory._keys_of(senses.tolist()), row_numbers(whole.offsets)
     answers, priors = whole.targets.answers(), unflattered_priors(whole, keys, rows)
     right = np.array([key in answers[row] for key, row in zip(keys, rows.tolist(), strict=True)])
     columns = np.vstack([features(lesk._model(), candidates) for candidates in (whole, single)])

@@ -27,7 +27,7 @@ LAYERS = [
     {"__main__"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-KERNELS_THAT_USE_CORE = {"cooccurrence.pyx", "nearest.pyx"}
+KERNELS_THAT_USE_CORE = {"cooccurrence.pyx"}
 CYTHON_IMPORT = re.compile(r"^[ \t]*((?:from \S+ )?c?import (?:\([^)]*\)|.*))", re.MULTILINE)
 
 

@@ -9,6 +9,7 @@ from functools import cache, partial
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, timed
 from benchmarks.tune_lesk import alone, split_semcor
+from benchmarks.wide import duration
 
 SENTENCE = "He walked along the port of the steamer"
 
@@ -140,6 +141,52 @@ def time_ours(data: Data, simplified: bool, n_jobs: int = 1) -> dict:
     return {"first": first, "again": again, "accuracy": sv.evaluate_senses(model, records).accuracy}
 
 
+def time_calls(data: Data, kind: str) -> dict:
+    """One target at a time, from every 40th sentence."""
+    records = [r for part in semcor(data) for r in part][::40]
+    calls = [(r["tokens"], t["index"], t["lemma"], t["pos"]) for r in records for t in r["targets"]]
+    if kind == "NLTK":
+        from nltk.wsd import lesk
+
+        synsets = open_nltk(data.cached("nltk-wordnet", nltk_copy)).synsets
+
+        def call(tokens, _, lemma, pos):
+            return lesk(tokens, lemma, pos, synsets(lemma))
+    else:
+        embedded = vectors(data) if kind == "Default with vectors" else None
+        call = sv.Lesk(sv.WordNet(), embedded, simplified=kind == "Simplified").disambiguate
+
+    def each():
+        for arguments in calls:
+            call(*arguments)
+
+    start, first, again = timed(lambda: call(*calls[0]))[0], timed(each)[0], timed(each, 2)[0]
+    return {"start": start, "first": first / len(calls), "again": again / len(calls)}
+
+
+def single(data: Data) -> Table:
+    kinds = ("NLTK", "Simplified", "Default", "Default with vectors")
+    runs = {kind: isolated(time_calls, data, kind) for kind in kinds}
+    return Table(
+        "Lesk, one call at a time",
+        "The targets of every 40th sentence of SemCor, with WordNet open. Our first call prepares "
+        "all the glosses; NLTK reads each synset when it is first needed.",
+        ["nltk"],
+        ["", "First call", "Each later call", "Each call, in a second pass"],
+        [
+            [
+                name,
+                duration(run["start"]),
+                *(
+                    f"{duration(run[k])} ({runs['NLTK'][k] / run[k]:.1f}×)"
+                    for k in ("first", "again")
+                ),
+            ]
+            for name, run in runs.items()
+        ],
+    )
+
+
 def speed(data: Data) -> Table:
     runs = {
         "NLTK": isolated(time_nltk, data, False),
@@ -185,4 +232,4 @@ def opening(data: Data) -> Table:
     )
 
 
-TABLES = {table.__name__: table for table in (accuracy, classifier, speed, opening)}
+TABLES = {table.__name__: table for table in (accuracy, classifier, speed, single, opening)}

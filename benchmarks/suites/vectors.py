@@ -2,13 +2,16 @@
 
 import os
 import statistics
+import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, peak_mb, timed
+from benchmarks.wide import QUICK_SHAPES, TO_CYRILLIC, Job, best_time, duration, wide_table
 
 SOURCE = "300-dimensional skip-gram vectors of the words that occur 13 times in english.txt."
 
@@ -70,7 +73,7 @@ def files(data: Data) -> Table:
         rows.append([label, *compared(ours["seconds"], peer["seconds"]), memory, exact])
     return Table(
         "Vector files",
-        f"{len(sv.load(trained(data))):,} words: {SOURCE} Our writing also waits for the disk.",
+        f"{len(sv.load(trained(data))):,} words: {SOURCE}",
         ["gensim"],
         ["Job", "semvec_fast", "gensim", "Speed-up", "Peak MB (ours, gensim)", "Values exact"],
         rows,
@@ -78,8 +81,7 @@ def files(data: Data) -> Table:
 
 
 def compared(ours, peer):
-    times = [f"{1000 * x:.3g} ms" if x < 1 else f"{x:.1f} s" for x in (ours, peer)]
-    return [*times, f"{peer / ours:.1f}×"]
+    return [duration(ours), duration(peer), f"{peer / ours:.1f}×"]
 
 
 def shared_answers(ours, peer):
@@ -98,8 +100,11 @@ def single_queries(vectors):
                 taken, neighbours = timed(lambda: side.most_similar(word))  # noqa: B023
                 seconds.append(taken)
                 found.append(neighbours)
-    label = f"One query, {len(vectors):,} × {vectors.dim}"
-    return [label, *compared(*map(statistics.median, times)), shared_answers(*answers)]
+    size, agreement = f"{len(vectors):,} × {vectors.dim}", shared_answers(*answers)
+    return [
+        [f"One query, {size}", *compared(*map(statistics.median, times)), agreement],
+        [f"The first ten, {size}", *compared(*(sum(side[:10]) for side in times)), agreement],
+    ]
 
 
 def queries(data: Data) -> Table:
@@ -108,9 +113,9 @@ def queries(data: Data) -> Table:
     ours, found = timed(lambda: vectors.most_similar_batch(words), 3)
     peer, expected = timed(lambda: [keyed.most_similar(word) for word in words])
     rows = [["1,000 queries", *compared(ours, peer), shared_answers(found, expected)]]
-    for n_words, dim in ((None, 300), (None, 100), (10_000, 100), (1000, 50)):
+    for n_words, dim in ((None, 300), (None, 37), (10_000, 100), (1000, 50)):
         part = sv.WordVectors(vectors.words[:n_words], vectors.matrix[:n_words, :dim])
-        rows.append(single_queries(part))
+        rows += single_queries(part)
     path = data.path("eval/analogies.txt")
     ours, result = timed(lambda: vectors.evaluate_analogies(path, max_words=30_000), 3)
     peer, (score, _) = timed(lambda: keyed.evaluate_word_analogies(path, 30_000))
@@ -118,7 +123,8 @@ def queries(data: Data) -> Table:
     rows.append([label, *compared(ours, peer), f"accuracy {result.score:.4f}, {score:.4f}"])
     return Table(
         "Queries on word vectors",
-        f"{SOURCE} Ten neighbours, all cores. Single queries are medians.",
+        f"{SOURCE} Ten neighbours, all cores. Single queries are medians of 200. The first "
+        "ten include each side's preparation: our sketch, and gensim's norms.",
         ["gensim"],
         ["Job", "semvec_fast", "gensim", "Speed-up", "Agreement"],
         rows,
@@ -175,4 +181,120 @@ def documents(data: Data) -> Table:
     )
 
 
-TABLES = {"files": files, "queries": queries, "opening": opening, "documents": documents}
+def small_calls(vectors, keyed):
+    """For each job, our call and gensim's."""
+    words, (a, b, c, d) = vectors.words[:50], vectors.words[200:204]
+    return {
+        "`vectors[word]`": (lambda: vectors[a], lambda: keyed[a]),
+        "50 words' vectors": (lambda: vectors[words], lambda: keyed[words]),
+        "`word in vectors`": (lambda: a in vectors, lambda: a in keyed),
+        "`similarity`": (lambda: vectors.similarity(a, b), lambda: keyed.similarity(a, b)),
+        "One analogy": (
+            lambda: vectors.analogy(a, b, c)[0][0],
+            lambda: keyed.most_similar([b, c], [a], 1)[0][0],
+        ),
+        "One analogy by 3CosMul": (
+            lambda: vectors.analogy(a, b, c, method="mul")[0][0],
+            lambda: keyed.most_similar_cosmul([b, c], [a], 1)[0][0],
+        ),
+        "`odd_one_out`": (
+            lambda: vectors.odd_one_out([a, b, c, d]),
+            lambda: keyed.doesnt_match([a, b, c, d]),
+        ),
+        "The mean of 10 tokens": (
+            partial(sv.DocumentVectors(vectors).fit([words]).transform, [words[:10]]),
+            partial(keyed.get_mean_vector, words[:10], pre_normalize=False),
+        ),
+    }
+
+
+def small_files(vectors, folder):
+    from gensim.models import KeyedVectors
+
+    def to_new_file(write, path):
+        path.unlink(missing_ok=True)
+        write(path)
+
+    keyed, jobs = vectors.to_gensim(), {}
+    for kind, binary in (("text", False), ("binary", True)):
+        ours, theirs = Path(folder, f"our-{kind}"), Path(folder, f"their-{kind}")
+        jobs[f"Write 100 words, {kind}"] = (
+            partial(to_new_file, partial(vectors.write, binary=binary), ours),
+            partial(to_new_file, partial(keyed.save_word2vec_format, binary=binary), theirs),
+        )
+        jobs[f"Read 100 words, {kind}"] = (
+            lambda path=theirs: sv.WordVectors.read(path).matrix,
+            lambda path=ours, b=binary: KeyedVectors.load_word2vec_format(path, binary=b).vectors,
+        )
+    return jobs
+
+
+def each_call(work):
+    """The best time of many short runs, and the result."""
+    n_calls = 1 + int(0.001 / timed(work, 3)[0])
+    seconds, results = best_time(lambda: [work() for _ in range(n_calls)])
+    return seconds / n_calls, results[0]
+
+
+def small(data: Data) -> Table:
+    whole = sv.load(trained(data))
+    words = list(dict.fromkeys(word.translate(TO_CYRILLIC) for word in whole.words[:1100]))
+    some, few = (sv.WordVectors(words[:n], whole.matrix[:n, :37]) for n in (1000, 100))
+    rows, path = [], data.path("eval/simlex999.tsv")
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = small_calls(some, some.to_gensim()) | small_files(few, folder)
+        for vectors in (sv.WordVectors(whole.words[:1000], whole.matrix[:1000, :37]), whole):
+            jobs[f"SimLex-999 on {len(vectors):,} English words"] = (
+                lambda ours=vectors: ours.evaluate_pairs(path).score,
+                partial(lambda keyed: keyed.evaluate_word_pairs(path)[1][0], vectors.to_gensim()),
+            )
+        for label, sides in jobs.items():
+            (ours, found), (peer, expected) = map(each_call, sides)
+            same = (
+                found == expected
+                if isinstance(found, str | None)
+                else np.allclose(found, expected, atol=1e-5)
+            )
+            rows.append([label, *compared(ours, peer), "yes" if same else "no"])
+    return Table(
+        "Small calls on word vectors",
+        "1,000 Cyrillic words in 37 dimensions, unless stated. Each side reads the other's files.",
+        ["gensim"],
+        ["Job", "semvec_fast", "gensim", "Speed-up", "Same result"],
+        rows,
+    )
+
+
+def wide(data: Data) -> Table:
+    whole = sv.load(trained(data))
+    words = dict.fromkeys([*whole.words, *(word.translate(TO_CYRILLIC) for word in whole.words)])
+    vectors = sv.WordVectors(words, np.tile(whole.matrix[:, :37], (2, 1))[: len(words)])
+    keyed = vectors.to_gensim()
+
+    def peer(text):
+        """NumPy's mean of the known words' rows, which is quicker than `get_mean_vector`."""
+        index, matrix = keyed.key_to_index, keyed.vectors
+        rows = ([index[token] for token in tokens if token in index] for tokens in text.tokens)
+        return [matrix[known].sum(axis=0, dtype=np.float64) / max(len(known), 1) for known in rows]
+
+    def quality(_, ours, theirs):
+        return f"differ by {np.abs(ours - theirs).max():.0e}"
+
+    jobs = [
+        Job(name, sv.DocumentVectors(vectors, n_jobs=n_jobs).fit_transform, peer, quality, shapes)
+        for name, n_jobs, shapes in (
+            ("Means", None, QUICK_SHAPES),
+            ("Means, 1 thread", 1, ["Reuters"]),
+        )
+    ]
+    return wide_table(
+        data,
+        "Document vectors, by text and interface",
+        "37 dimensions. The peer is NumPy's mean of gensim's rows, which beats `get_mean_vector`. "
+        "It gets token lists, while our times from text include tokenising.",
+        ["gensim"],
+        jobs,
+    )
+
+
+TABLES = {table.__name__: table for table in (files, queries, small, opening, documents, wide)}

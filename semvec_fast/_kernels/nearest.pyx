@@ -18,8 +18,6 @@ from semvec_fast._kernels.sketch cimport BLOCK, rows_that_may_pass, sketch_lanes
 
 import numpy as np
 
-from semvec_fast._core.arrays import padded_copy
-
 BLOCK_ROWS = BLOCK
 NOT_FINITE = "the vectors hold NaN or infinity; their file is damaged"
 
@@ -250,6 +248,12 @@ cdef inline bint offer_few(
     return True
 
 
+cdef widened(const float[:, ::1] rows):
+    wide = np.zeros((rows.shape[0], LANES), np.float32)
+    wide[:, :rows.shape[1]] = rows
+    return wide
+
+
 def best_keys(
     const float[:, ::1] queries, const int32_t[:, ::1] questions, bint multiply,
     const float[:, ::1] matrix, const int32_t[:, :, ::1] sketch, Py_ssize_t first_row, Py_ssize_t k,
@@ -260,7 +264,7 @@ def best_keys(
     may be given for one query.
     """
     if matrix.shape[1] < LANES:
-        matrix, queries = padded_copy(np.asarray(matrix)), padded_copy(np.asarray(queries))
+        matrix, queries = widened(matrix), widened(queries)
     cdef Py_ssize_t n_cues = queries.shape[0], dim = matrix.shape[1], block, start, n_rows, q
     cdef bint analogies = questions is not None, sketched = sketch is not None, finite = True
     cdef Py_ssize_t panels_size = BLOCK * dim if n_cues > FEW_CUES else 0

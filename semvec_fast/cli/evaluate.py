@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     tasks = [arguments.task or _task_of(path) for path in arguments.files]
     vectors = vectors_from(arguments)
-    print("score\tmeasure\tcoverage\tcovered\ttask\tfile")
+    lines = ["score\tmeasure\tcoverage\tcovered\ttask\tfile"]
     for path, task in zip(arguments.files, tasks, strict=True):
         measure, evaluate = _TASKS[task]
         options = {"max_words": arguments.max_words, "ignore_case": not arguments.case_sensitive}
@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
         for name, part in ({str(path): result} | sections).items():
             score = f"{part.score:.4f}" if part.n_covered else "-"
             covered = f"{part.coverage:.1%}\t{part.n_covered}/{part.n_total}"
-            print(score, measure, covered, task, name, sep="\t")
+            lines.append("\t".join([score, measure, covered, task, name]))
+    print(*lines, sep="\n")
 
 
 def _task_of(path: Path) -> str:

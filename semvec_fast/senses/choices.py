@@ -53,7 +53,7 @@ class Choices(Sequence["Choice | None"]):
     @cached_property
     def keys(self) -> list[str | None]:
         """The chosen senses' keys: far quicker than asking each `Choice`."""
-        return self._candidates.inventory._keys_of(np.array(self._senses, np.int64))
+        return self._candidates.inventory._keys_of(self._senses)
 
     def _rank(self, target: int) -> int:
         return self._candidates.of(target).index(self._senses[target])

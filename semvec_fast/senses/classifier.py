@@ -232,6 +232,7 @@ def _label(inventory: Inventory, sense: int) -> str:
 def _examples_by_entry(candidates: Candidates) -> list[list[tuple[int, str]]]:
     """(target, label) pairs for each lemma and part of speech. A target may have several."""
     inventory, targets = candidates.inventory, candidates.targets
+    inventory._make_keys(candidates.senses.tolist())
     by_key = [
         {inventory._key(s): (inventory._entry(s), _label(inventory, s)) for s in senses}
         for senses in candidates.lists

@@ -1,5 +1,7 @@
 """Finds WordNet's files and reads them into arrays."""
 
+import io
+import lzma
 import os
 import reprlib
 import sys
@@ -58,17 +60,19 @@ def read_database(place: Path) -> dict[str, bytes]:
     """The content of each of FILES."""
     if place.is_dir():
         return {name: (place / name).read_bytes() for name in FILES}
-    with blaming(place), zipfile.ZipFile(place) as archive:
+    damage = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+    content = io.BytesIO(place.read_bytes())  # so that any later OSError is about the data
+    with blaming(place, *damage), zipfile.ZipFile(content) as archive:
         members = {Path(member).name: member for member in archive.namelist()}
         return {name: archive.read(members.get(name, name)) for name in FILES}
 
 
 @contextmanager
-def blaming(file: Path) -> Iterator[None]:
+def blaming(file: Path, *other_errors: type[Exception]) -> Iterator[None]:
     """Turns any failure to make sense of a file into an error that names it."""
     try:
         yield
-    except (ValueError, LookupError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, LookupError, *other_errors) as error:
         raise ValueError(f"{file} is damaged ({error}); {_HOW_TO_INSTALL}") from None
 
 

@@ -14,6 +14,8 @@ from semvec_fast.senses.targets import Sentences, read_targets
 
 
 class Accuracy(NamedTuple):
+    """The shares of right answers among `n_targets`, by the model and by the first sense."""
+
     n_targets: int
     accuracy: float
     first_sense: float

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import merge
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -100,18 +101,26 @@ class Inventory:
     def senses(self, word: str, pos: str | None = None) -> list[Sense]:
         """The senses of each of those lemmas, most frequent first. Empty for an unknown word."""
         entries = self._find_entries(as_lemma(word), check_pos(pos))
-        return [self._sense(sense) for entry in entries for sense in self._senses_of(entry)]
+        senses = [sense for entry in entries for sense in self._senses_of(entry)]
+        self._make_keys(senses)
+        return list(map(self._sense, senses))
 
-    def _key(self, sense: int) -> str:
+    def _new_keys(self, senses: np.ndarray) -> list[str]:
         raise NotImplementedError
 
-    def _keys_of(self, senses: np.ndarray) -> list[str | None]:
+    def _key(self, sense: int) -> str:
+        return self._known_keys[sense] or self._keys_of([sense])[0]
+
+    def _keys_of(self, senses: Sequence[int]) -> list[Any]:
         """None for -1."""
+        self._make_keys(senses)
+        return self._known_keys.take(senses).tolist()
+
+    def _make_keys(self, senses: Iterable[int]) -> None:
+        """Several together take little longer than one."""
         keys = self._known_keys
-        distinct = np.unique(senses)
-        for sense in distinct[keys[distinct] == ""].tolist():
-            keys[sense] = self._key(sense)
-        return keys[senses].tolist()
+        if new := sorted(sense for sense in set(senses) if keys[sense] == ""):
+            keys[new] = self._new_keys(np.array(new))
 
     @cached_property
     def _known_keys(self) -> np.ndarray:
@@ -133,7 +142,10 @@ class Inventory:
         if pos and lemma is not None and (entry := self._entries[pos].get(word)) is not None:
             return self._senses_of(entry)
         entries = self._find_entries(word, pos, exact=True) if lemma is not None else []
-        lists = map(self._senses_of, entries or self._find_entries(word, pos))
+        lists = list(map(self._senses_of, entries or self._find_entries(word, pos)))
+        if len(lists) == 1:
+            return lists[0]
+        self._make_keys(chain.from_iterable(lists))
         return list(merge(*lists, key=self._frequency, reverse=True))
 
     def _remember_candidates(self, word: tuple[str, str | None, str | None]) -> tuple[int, ...]:
@@ -155,6 +167,7 @@ class Inventory:
 
     def _describe(self, senses: list[int]) -> None:
         known = self._known_traits
+        self._make_keys(senses)  # frequencies are listed by key
         for sense in set(senses):
             entry = self._entry(sense)
             lemma, number = self._lemmas[entry], sense - self._first_senses[entry] + 1
@@ -234,8 +247,8 @@ class Glossary(Inventory):
         self._link_offsets = np.zeros(n_senses + 1, np.int64)
         self._pos_numbers = self._frames = np.zeros(n_senses, np.int64)
 
-    def _key(self, sense: int) -> str:
-        return self._keys[sense]
+    def _new_keys(self, senses: np.ndarray) -> list[str]:
+        return [self._keys[sense] for sense in senses]
 
     def _find_entries(self, word: str, pos: str | None, exact: bool = False) -> list[int]:
         """A listed word stands for itself alone."""

@@ -25,7 +25,7 @@ from semvec_fast.senses.inventory import (
 )
 from semvec_fast.senses.ragged import offsets_of
 
-RELATIONS = {
+_RELATIONS = {
     "hypernym": "@",
     "hyponym": "~",
     "instance_hypernym": "@i",
@@ -53,7 +53,7 @@ RELATIONS = {
     "participle": "<",
     "pertainym": "\\",
 }
-_SYMBOLS = {name: int.from_bytes(symbol.ljust(2).encode()) for name, symbol in RELATIONS.items()}
+_SYMBOLS = {name: int.from_bytes(symbol.ljust(2).encode()) for name, symbol in _RELATIONS.items()}
 _KIND_DIGITS = {ord(kind): digit for digit, kind in enumerate("nvars", 1)}
 _SATELLITE = ord("s")
 
@@ -65,7 +65,7 @@ class WordNet(Inventory, Persistent):
     WNSEARCHDIR is tried, or else the places of Debian's `wordnet-base` and of NLTK's data. `path`
     is the one that was read. Methods take a `Sense`, a key or a name such as "port.n.04".
 
-    A saved model holds only `folder`, and looks in the usual places if that is gone.
+    A saved model holds no database. It reads the given place again, or else the usual ones.
     """
 
     def __init__(self, folder: PathLike | None = None) -> None:
@@ -81,16 +81,23 @@ class WordNet(Inventory, Persistent):
         return self._sense(self._find_sense(key))
 
     def related(self, sense: Sense | str, relation: str) -> list[Sense]:
-        """The senses that one of RELATIONS leads to. A whole synset appears as its first name."""
-        symbol = _SYMBOLS[check_choice("relation", relation, RELATIONS)]
+        """The senses that a relation leads to. A whole synset appears as its first name.
+
+        relation: "hypernym" or "hyponym", also after "instance_"; "holonym" or "meronym" after
+            "member_", "part_" or "substance_"; "topic", "region" or "usage", also before
+            "_member"; "antonym", "attribute", "derivation", "entailment", "cause", "also_see",
+            "verb_group", "similar", "participle" or "pertainym".
+        """
+        symbol = _SYMBOLS[check_choice("relation", relation, _RELATIONS)]
         number = self._find_sense(sense)
         synset, lemma = self._synsets[number], self._lemmas[self._entry(number)]
         names = [lemma, *map(as_lemma, self._names(synset))]
         found = []
-        for link in self._links(synset, symbol):
-            source, target = divmod(self._data.link_names[link], 256)
-            if names[source] == lemma:
-                found.append(self._member(self._link_targets[link], max(target - 1, 0)))
+        with blaming(self.path):
+            for link in self._links(synset, symbol):
+                source, target = divmod(self._data.link_names[link], 256)
+                if names[source] == lemma:
+                    found.append(self._member(self._link_targets[link], max(target - 1, 0)))
         return [self._sense(member) for member in dict.fromkeys(found)]
 
     def hypernyms(self, sense: Sense | str) -> list[Sense]:
@@ -170,20 +177,21 @@ class WordNet(Inventory, Persistent):
     def _pos(self, sense: int) -> str:
         return list(PARTS_OF_SPEECH)[self._pos_numbers[self._synsets[sense]]]
 
-    def _key(self, sense: int) -> str:
+    def _new_keys(self, senses: np.ndarray) -> list[str]:
         """lemma%kind:category:id:head:id, where the head is that of a satellite adjective."""
-        if key := self._known_keys[sense]:
-            return key
-        data, synset = self._data, self._synsets.item(sense)
-        lemma, kind, head = self._lemmas[self._entry(sense)], data.kinds.item(synset), ":"
-        names = self._texts[self._text_offsets.item(synset)].lower().replace(" ", "_").split("\t")
-        name_id = data.name_ids.item(self._name_offsets.item(synset) + names.index(lemma))
-        for parent in self._parents(synset)[:1] if kind == _SATELLITE else ():
-            head_id = data.name_ids[self._name_offsets[parent]]
-            head = f"{as_lemma(self._names(parent)[0])}:{head_id:02}"
-        key = f"{lemma}%{_KIND_DIGITS[kind]}:{data.categories.item(synset):02}:{name_id:02}:{head}"
-        self._known_keys[sense] = key
-        return key
+        data, synsets, keys = self._data, self._synsets[senses], []
+        columns = (self._text_offsets, self._name_offsets, data.kinds, data.categories)
+        rows = np.array([senses, synsets, *(column[synsets] for column in columns)]).T.tolist()
+        with blaming(self.path):
+            for sense, synset, text, first_name, kind, category in rows:
+                lemma, head = self._lemmas[self._entry(sense)], ":"
+                names = self._texts[text].lower().replace(" ", "_").split("\t")
+                name_id = data.name_ids.item(first_name + names.index(lemma))
+                for parent in self._parents(synset)[:1] if kind == _SATELLITE else ():
+                    head_id = data.name_ids[self._name_offsets[parent]]
+                    head = f"{as_lemma(self._names(parent)[0])}:{head_id:02}"
+                keys.append(f"{lemma}%{_KIND_DIGITS[kind]}:{category:02}:{name_id:02}:{head}")
+        return keys
 
     def _find_sense(self, sense: Sense | str) -> int:
         text = sense.key if isinstance(sense, Sense) else as_lemma(sense)
@@ -202,7 +210,7 @@ class WordNet(Inventory, Persistent):
 
     def _member(self, synset: int, name: int) -> int:
         senses = self._listed_senses(as_lemma(self._names(synset)[name]), None)
-        return next(sense for sense in senses if self._synsets[sense] == synset)
+        return senses[self._synsets[senses].tolist().index(synset)]
 
     def _links(self, synset: int, *symbols: int) -> list[int]:
         start, stop = self._link_offsets[synset : synset + 2].tolist()

@@ -56,7 +56,7 @@ def most_changed(
 
 def _rotation(vectors: "WordVectors", target: "WordVectors", anchors: Anchors) -> np.ndarray:
     """The orthogonal R that minimises |AR - B| is UV', where USV' = A'B."""
-    if not hasattr(target, "indices"):
+    if not hasattr(target, "most_changed"):
         raise TypeError(f"target must be WordVectors, not {type(target).__name__}")
     if target.dim != vectors.dim:
         raise ValueError(f"target must also have {vectors.dim} dimensions, not {target.dim}")

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from semvec_fast._core.checks import check_bool, check_choice, check_memory
+from semvec_fast._core.checks import check_choice, check_memory
 from semvec_fast._core.estimator import Transformer
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
@@ -24,9 +24,12 @@ _FEW_TOKENS = 2000  # looking each up is quicker than making a Corpus
 class DocumentVectors(Transformer):
     """Gives each document the mean of its known words' `vectors`, or zeros if it has none.
 
-    With `weighting="tfidf"`, a token counts as much as its word's idf among the fitted documents,
-    ln((1 + n) / (1 + df)) + 1. `normalize` scales each row to length 1. Strings are split by
-    `tokenizer`, or else as the vectors' training text was, or else by `Tokenizer()`.
+    vectors: a `WordVectors`.
+    weighting: "mean" counts each token once. With "tfidf" it counts as much as its word's idf
+        among the fitted documents, ln((1 + n) / (1 + df)) + 1, which `idf_` holds.
+    norm: "l2" scales each row to length 1, and None does not.
+    tokenizer: splits strings. By default they are prepared as the vectors' training text was, or
+        else by `Tokenizer()`.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
@@ -39,13 +42,13 @@ class DocumentVectors(Transformer):
         vectors: WordVectors,
         *,
         weighting: str = "mean",
-        normalize: bool = False,
+        norm: str | None = None,
         tokenizer: Tokenizer | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.vectors = vectors
         self.weighting = weighting
-        self.normalize = normalize
+        self.norm = norm
         self.tokenizer = tokenizer
         self.n_jobs = n_jobs
 
@@ -107,7 +110,7 @@ class DocumentVectors(Transformer):
             for group in groups:
                 means[group[0]] = totals[group] @ means[group] / max(totals[group].sum(), 1)
             means = np.delete(means, np.concatenate([group[1:] for group in groups]), axis=0)
-        for start in range(0, len(means) if self.normalize else 0, size):
+        for start in range(0, len(means) if self.norm else 0, size):
             means[start : start + size] = unit_rows(means[start : start + size])
         return means
 
@@ -138,7 +141,7 @@ class DocumentVectors(Transformer):
                 f"{type(self.vectors).__name__}"
             )
         check_choice("weighting", self.weighting, ("mean", "tfidf"))
-        check_bool("normalize", self.normalize)
+        check_choice("norm", self.norm, (None, "l2"))
 
     def _restore(self, values: dict[str, Any]) -> None:
         super()._restore(values)

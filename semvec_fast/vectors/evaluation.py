@@ -41,6 +41,7 @@ class Evaluation:
 
     @property
     def coverage(self) -> float:
+        """The share of the items that were scored."""
         return self.n_covered / self.n_total
 
 

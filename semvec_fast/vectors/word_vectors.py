@@ -38,13 +38,16 @@ Ranking = list[tuple[str, float]]
 class WordVectors(Persistent):
     """Distinct `words`, and a float32 `matrix` with one row for each.
 
-    `counts` says how often each word occurred in training, and `preparation` is how the training
-    text became tokens; either may be None. The matrix is copied unless it is read-only,
-    C-contiguous float32.
+    `vectors[word]` is a copy of a word's vector, and `vectors[words]` has a row for each.
+    `word in vectors`, `len(vectors)` and iteration are about the words.
 
     Queries give up to `k` (word, score) pairs, best first, without the query's own words. `within`
-    limits the answers to a collection of words or, as a number, to that many first words. `n_jobs`
-    is the most threads to use. Several Python threads may query at once.
+    limits the answers to a collection of words or, as a number, to that many first words. Several
+    Python threads may query at once.
+
+    matrix: copied unless it is read-only, C-contiguous float32.
+    counts: how often each word occurred in training, or None.
+    preparation: how the training text became tokens, or None.
     """
 
     _rows: dict[str, int] | None = None
@@ -64,11 +67,22 @@ class WordVectors(Persistent):
         counts: Any = None,
         preparation: Preparation | None = None,
     ) -> None:
-        self.words = as_words(words, "words")
+        self._words = as_words(words, "words")
+        self._rows = _numbered(self._words)
         self.matrix = matrix
         self.counts = None if counts is None else as_counts(counts, len(self.words))
         self.preparation = preparation
-        self._number_words()
+
+    @property
+    def words(self) -> list[str]:
+        """The words in the order of their rows. To rename them, assign another list."""
+        return self._words
+
+    @words.setter
+    def words(self, words: Iterable[str]) -> None:
+        listed = as_words(words, "words")
+        _check_shape(listed, self.matrix)
+        self._words, self._rows = listed, _numbered(listed)
 
     @property
     def matrix(self) -> np.ndarray:
@@ -138,6 +152,8 @@ class WordVectors(Persistent):
 
         In a sum, each word has length 1, vectors keep their length, and `negative` is subtracted.
         """
+        if isinstance(k, (list, tuple, str)):
+            raise TypeError(f"k must be a whole number, not {reprlib.repr(k)}; pass negative=")
         added, subtracted = as_terms(positive, "positive"), as_terms(negative, "negative")
         if not added and not subtracted:
             raise ValueError("positive and negative are both empty; give a word or a vector")
@@ -235,6 +251,7 @@ class WordVectors(Persistent):
         Either gives back the same values. A further .gz, .bz2 or .xz compresses it.
         """
         binary = content_suffix(path) == ".bin" if binary is None else check_bool("binary", binary)
+        _check_shape(self.words, self.matrix)  # the list may have been edited
         write_vectors(path, self.words, self.matrix, binary, resolve_n_jobs(n_jobs), progress)
 
     @classmethod
@@ -256,11 +273,7 @@ class WordVectors(Persistent):
 
     def _number_words(self) -> dict[str, int]:
         if self._rows is None:
-            rows = dict(zip(self.words, range(len(self.words)), strict=True))
-            if len(rows) < len(self.words):
-                repeated = next(word for row, word in enumerate(self.words) if rows[word] != row)
-                raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
-            self._rows = rows
+            self._rows = _numbered(self.words)
         return self._rows
 
     def _find(self, word: str) -> int | None:
@@ -311,11 +324,7 @@ class WordVectors(Persistent):
 
     def _keep(self, matrix: np.ndarray) -> None:
         """Takes a float32 matrix that nothing else will write to."""
-        if matrix.ndim != 2 or len(matrix) != len(self.words) or matrix.shape[1] == 0:
-            raise ValueError(
-                f"matrix must have a row for each of the {len(self.words):,} words and at least "
-                f"one column, but its shape is {matrix.shape}"
-            )
+        _check_shape(self.words, matrix)
         matrix.flags.writeable = False
         self._matrix, self._search = matrix, RowSearch(matrix)
 
@@ -336,9 +345,25 @@ class WordVectors(Persistent):
         return cls([], np.empty((0, 1)))
 
     def _restore(self, values: dict[str, Any]) -> None:
-        self.words, self.counts = values["words"], values["counts"]
+        self._words, self.counts = values["words"], values["counts"]
         self.preparation, self._rows = values["preparation"], None
         self._keep(values["matrix"])
+
+
+def _numbered(words: list[str]) -> dict[str, int]:
+    rows = dict(zip(words, range(len(words)), strict=True))
+    if len(rows) < len(words):
+        repeated = next(word for row, word in enumerate(words) if rows[word] != row)
+        raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
+    return rows
+
+
+def _check_shape(words: list[str], matrix: np.ndarray) -> None:
+    if matrix.ndim != 2 or len(matrix) != len(words) or matrix.shape[1] == 0:
+        raise ValueError(
+            f"matrix must have a row for each of the {len(words):,} words and at least one "
+            f"column, but its shape is {matrix.shape}"
+        )
 
 
 def _words_among(terms: list[Term]) -> set[str]:

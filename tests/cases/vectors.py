@@ -26,7 +26,7 @@ CASES = [
         lambda weighting=weighting: sv.DocumentVectors(themed_vectors(), weighting=weighting),
         one_document_per_theme,
         check_themes,
-        bad_options=[{"weighting": "idf"}, {"normalize": "l2"}, {"vectors": "a.txt"}],
+        bad_options=[{"weighting": "idf"}, {"norm": True}, {"vectors": "a.txt"}],
     )
     for weighting in ("mean", "tfidf")
 ]

@@ -180,3 +180,21 @@ def test_saving_keeps_only_the_place(tmp_path, monkeypatch):
     tiny.save(tmp_path / "saved")
     monkeypatch.setenv("WNSEARCHDIR", str((tmp_path / "first").rename(tmp_path / "moved")))
     assert sv.load(tmp_path / "saved").path == tmp_path / "moved"
+
+
+def test_a_name_that_its_synset_lacks_is_damage(tmp_path):
+    changes = {"data.noun": TINY["data.noun"].replace("02 goose", "02 geose")}
+    with pytest.raises(ValueError, match="is damaged"):
+        sv.WordNet(write_database(tmp_path, changes)).senses("goose")
+
+
+@pytest.mark.parametrize("at", [8, 10, 42])  # a member's flags, compression method and place
+def test_a_damaged_zip_is_named(tmp_path, at):
+    with zipfile.ZipFile(tmp_path / "wordnet.zip", "w") as archive:
+        for name, text in TINY.items():
+            archive.writestr(name, text)
+    content = bytearray((tmp_path / "wordnet.zip").read_bytes())
+    content[content.index(b"PK\x01\x02") + at] ^= 0x4D
+    (tmp_path / "wordnet.zip").write_bytes(content)
+    with pytest.raises(ValueError, match=r"wordnet\.zip is damaged"):
+        sv.WordNet(tmp_path)

@@ -35,8 +35,8 @@ def test_means_match_the_reference(dim, weighting, monkeypatch):
     np.testing.assert_allclose(model.transform(texts), expected, atol=1e-5)
 
 
-def test_normalize_gives_unit_rows_and_keeps_zeros():
-    model = sv.DocumentVectors(sv.WordVectors(["a", "b"], [[3, 0], [0, 4]]), normalize=True)
+def test_l2_norm_gives_unit_rows_and_keeps_zeros():
+    model = sv.DocumentVectors(sv.WordVectors(["a", "b"], [[3, 0], [0, 4]]), norm="l2")
     np.testing.assert_allclose(model.fit_transform(["a b", "c"]), [[0.6, 0.8], [0, 0]], 1e-6)
 
 

@@ -86,6 +86,18 @@ def test_bad_contents_are_refused(words, matrix, counts, message):
         sv.WordVectors(words, matrix, counts=counts)
 
 
+def test_words_can_be_renamed_but_never_miscounted(vectors, tmp_path):
+    vectors.words = [word.upper() for word in WORDS]
+    assert (vectors.index("MAN"), "man" in vectors) == (2, False)
+    with pytest.raises(ValueError, match="repeated"):
+        vectors.words = ["a"] * 300
+    with pytest.raises(ValueError, match="a row for each"):
+        vectors.words = WORDS[:1]
+    vectors.words.pop()
+    with pytest.raises(ValueError, match="a row for each"):
+        vectors.write(tmp_path / "short.txt")
+
+
 def test_queries_agree_with_gensim(vectors, peer):
     vector = 3 * vectors["w7"]
     assert_same(vectors.most_similar("king"), peer.most_similar("king"))
@@ -136,7 +148,7 @@ def test_a_zero_vector_has_cosine_zero():
         (lambda v: v[0], "collection of words"),
         (lambda v: v.most_similar(), "both empty"),
         (lambda v: v.most_similar("king", -1), "k must be at least 0"),
-        (lambda v: v.most_similar("king", ["man"]), "k must be a whole number"),
+        (lambda v: v.most_similar("king", ["man"]), "pass negative="),
         (lambda v: v.most_similar(np.ones(3)), r"shape \(20,\)"),
         (lambda v: v.most_similar(np.full(20, np.nan)), "NaN"),
         (lambda v: v.most_similar(v.matrix), "most_similar_batch"),
@@ -217,3 +229,5 @@ def test_alignment_agrees_with_scipy(vectors, monkeypatch):
     np.testing.assert_allclose(vectors.align(other).matrix, expected, atol=1e-3)
     with pytest.raises(ValueError, match="20 dimensions"):
         vectors.align(sv.WordVectors(["king"], [[1]]))
+    with pytest.raises(TypeError, match="must be WordVectors"):
+        vectors.align(sv.CountVectorizer().fit_transform(["king"]))
