@@ -1,13 +1,17 @@
 /* Vector primitives, described in the .pxd files that declare them, mostly simd.pxd.
-   GCC and Clang get vector types, on which C's
-   operators work lane by lane. Other compilers, or -DSEMVEC_PLAIN, get one-lane "vectors". */
+   GCC and Clang get vector types, on which C's operators work lane by lane. Other compilers,
+   or -DSEMVEC_PLAIN, get standard C and one-lane "vectors". */
 #ifndef SEMVEC_SIMD_H
 #define SEMVEC_SIMD_H
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 
-#if !defined(__GNUC__) || defined(SEMVEC_PLAIN)
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(SEMVEC_PLAIN)
+#define GNU_C /* clang-cl has the extensions, but does not define __GNUC__ */
+#endif
+
+#ifndef GNU_C
 #define LANES 1
 #elif defined(__AVX512F__)
 #define LANES 16
@@ -29,8 +33,9 @@
 #include <immintrin.h>
 #endif
 
-#ifdef __GNUC__
+#ifdef GNU_C
 #define PRIMITIVE static inline __attribute__((always_inline))
+#define ALWAYS_INLINED __attribute__((always_inline)) void
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define lowest_bit(bits) __builtin_ctzll(bits)
@@ -38,21 +43,13 @@
 #define count_bits(bits) __builtin_popcountll(bits)
 #else
 #define PRIMITIVE static inline
+#define ALWAYS_INLINED void
 #define prefetch(address) ((void)0)
 #define prefetch_to_write(address) ((void)0)
 PRIMITIVE int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
 PRIMITIVE int lowest_bit(uint64_t bits) { return count_bits(~bits & (bits - 1)); }
 PRIMITIVE int highest_bit(uint64_t bits) { int n = 0; while (bits >>= 1) n++; return n; }
 #endif
-
-#if defined(__GNUC__) && defined(__x86_64__)
-#define HAS(feature) (__builtin_cpu_supports(feature) != 0)
-#else
-#define HAS(feature) 0
-#endif
-#define cpu_has_avx2() (HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))
-#define cpu_has_avx512() \
-    (cpu_has_avx2() && HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl"))
 
 #if LANES == 1
 typedef float vf;
@@ -84,6 +81,20 @@ PRIMITIVE vf vload_once(const float *p) {
     __asm__("" : "+v"(v));
 #endif
     return v;
+}
+
+PRIMITIVE vi viload16(const uint16_t *p) {
+#if LANES == 16
+    return (vi)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)p));
+#elif LANES == 8
+    return (vi)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)p));
+#elif defined(X86)
+    return (vi)_mm_unpacklo_epi16(_mm_loadl_epi64((const __m128i *)p), _mm_setzero_si128());
+#elif defined(NEON)
+    return (vi)vmovl_u16(vld1_u16(p));
+#else
+    return *p;
+#endif
 }
 
 PRIMITIVE vf vzero(void) { vf zero = {0}; return zero; }
@@ -289,20 +300,19 @@ PRIMITIVE uint64_t big_endian64(const uint8_t *p) {
 }
 
 /* Threads that wait for each other. */
-#ifdef _WIN32
-#include <windows.h>
+#ifdef _WIN32 /* not from windows.h, whose macros take names such as `small`, `near` and `min` */
+__declspec(dllimport) int __stdcall SwitchToThread(void);
 #define yield_thread() SwitchToThread()
 #else
 #include <sched.h>
 #define yield_thread() sched_yield()
 #endif
-#ifdef __GNUC__
-#define ALWAYS_INLINED __attribute__((always_inline)) void
+#ifdef __ATOMIC_ACQUIRE
 #define fetch_add(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_ACQ_REL)
 #define load_acquire(counter) __atomic_load_n(counter, __ATOMIC_ACQUIRE)
 #else
-#define ALWAYS_INLINED void
-#define fetch_add(counter, n) InterlockedExchangeAdd64(counter, n)
-#define load_acquire(counter) InterlockedExchangeAdd64(counter, 0)
+#include <intrin.h>
+#define fetch_add(counter, n) _InterlockedExchangeAdd64((volatile __int64 *)(counter), n)
+#define load_acquire(counter) fetch_add(counter, 0)
 #endif
 #endif

@@ -1,6 +1,6 @@
 """Vector primitives. A kernel must be right for any LANES among 1, 4, 8 and 16."""
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "simd.h" nogil:
@@ -9,6 +9,8 @@ cdef extern from "simd.h" nogil:
     # integers, & | << >> pass through to C. Make both operands vectors, except for a shift.
     ctypedef float vf
     ctypedef int vi
+    # `void`, for a function that is compiled anew for each constant that it is called with
+    ctypedef void inlined "ALWAYS_INLINED"
 
     vf vzero()
     vf vsplat(float x)
@@ -17,8 +19,12 @@ cdef extern from "simd.h" nogil:
     void vstore(float* p, vf v)
     vi visplat(int32_t x)
     vi viload(const int32_t* p)
+    vi viload16(const uint16_t* p)  # LANES values, widened
     void vistore(int32_t* p, vi v)
     vf vgather(const float* table, const int32_t* indices)
+    vf vgather_masked(const float* table, const int32_t* indices, int32_t mask)  # at index & mask
+    float vfirst(vf v)
+    vf vlast(vf v)  # the last lane, in every lane
 
     vf vfrom_int(vi v)
     vi vto_int(vf v)  # rounds toward zero
@@ -29,6 +35,7 @@ cdef extern from "simd.h" nogil:
     vf vmax(vf a, vf b)
     vf vsqrt(vf v)
     vi vless(vf a, vf b)  # all ones where a < b
+    vi viequal(vi a, vi b)  # all ones where a == b
     uint32_t vless_bits(vf a, vf b)  # bit i is a[i] < b[i]
     vf vselect(vi mask, vf where_set, vf elsewhere)
 
@@ -43,6 +50,11 @@ cdef extern from "simd.h" nogil:
     int count_bits(uint64_t bits)
     void prefetch(const void* address)
     void prefetch_to_write(const void* address)  # also takes the line from other cores
+
+    # For threads that wait for each other. Who reads a new count also sees the writes before it.
+    int64_t fetch_add(int64_t* counter, int64_t n)  # atomic; gives the earlier value
+    int64_t load_acquire(const int64_t* counter)
+    void yield_thread()
 
 
 cdef inline vf vexp(vf x) noexcept nogil:
