@@ -4,7 +4,7 @@ import string
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -48,8 +48,11 @@ class Text:
 
     @cached_property
     def file(self) -> Path:
-        name = f"shape-{self.shape.replace(' ', '-')}.txt"
-        return self.data.cached(name, lambda to: to.write_text("\n".join(self.lines), "utf-8"))
+        return self._write("shape", lambda: self.lines)
+
+    @cached_property
+    def token_file(self) -> Path:
+        return self._write("tokens", lambda: map(" ".join, self.corpus))
 
     @cached_property
     def corpus(self) -> sv.Corpus:
@@ -58,6 +61,10 @@ class Text:
     @cached_property
     def tokens(self) -> list[list[str]]:
         return [" ".join(document).split() for document in self.corpus]  # a string per token
+
+    def _write(self, form: str, lines: Callable[[], Iterable[str]]) -> Path:
+        name = f"{form}-{self.shape.replace(' ', '-')}.txt"
+        return self.data.cached(name, lambda path: path.write_text("\n".join(lines()), "utf-8"))
 
 
 INTERFACES: dict[str, Callable[[Text], Any]] = {
@@ -138,7 +145,7 @@ def wide_table(
     for shape in SHAPES:
         if numbers := [number for number, job in enumerate(jobs) if shape in job.shapes]:
             text = Text(shape, data)
-            _ = text.file, text.tokens
+            _ = text.file, text.token_file, text.tokens
             rows |= {(number, len(rows)): _row(jobs[number], text) for number in numbers}
     columns = ["Job", "Text", "Peer", *INTERFACES, "command", "Least", "Quality"]
     header = [column for column in columns if any(column in row for row in rows.values())]

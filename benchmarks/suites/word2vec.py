@@ -1,15 +1,18 @@
 """Word2Vec beside gensim."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
+from collections.abc import Sequence
+
+import numpy as np
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, peak_mb, timed
+from benchmarks.wide import INTERFACES, QUICK_SHAPES, Job, Text, wide_table
 from semvec_fast._kernels import AVAILABLE_ISAS, ISA
+from semvec_fast.reference import word2vec as reference
 
 EQUAL = {"subsample": 1e-3, "learning_rate": 0.025}
 METHOD = (
@@ -37,11 +40,7 @@ def ours(data: Data, **options) -> dict:
 def gensim(data: Data, dim=100, architecture="skipgram", epochs=5, n_jobs=2) -> dict:
     from gensim.models import Word2Vec
 
-    def write_tokens(path: Path) -> None:
-        with data.path("english.txt").open(encoding="utf-8") as lines, path.open("w") as file:
-            file.writelines(" ".join(re.findall(r"\w+", line.lower())) + "\n" for line in lines)
-
-    tokens = str(data.cached("english.tokens.txt", write_tokens))
+    tokens = str(Text("english.txt", data).token_file)
     model = Word2Vec(vector_size=dim, sg=architecture == "skipgram", workers=n_jobs)
     model.build_vocab(corpus_file=tokens)
     n_words = model.corpus_total_words
@@ -61,6 +60,7 @@ def on_isa(isa: str, data: Data, **options) -> dict:
 
 
 def against_gensim(data: Data, title: str, variants: dict[str, dict], **shared) -> Table:
+    _ = Text("english.txt", data).token_file  # made here, outside the peer's peak memory
     peer = isolated(gensim, data, **shared)
     results = {"gensim": peer}
     for name, options in variants.items():
@@ -92,7 +92,7 @@ def one_thread(data: Data) -> Table:
     return against_gensim(data, title, variants, n_jobs=1, epochs=1)
 
 
-def wide(data: Data) -> Table:
+def dim300(data: Data) -> Table:
     title = "Skip-gram, 300 dimensions, 1 epoch, 2 threads"
     return against_gensim(data, title, {"semvec_fast": {}}, dim=300, n_jobs=2, epochs=1)
 
@@ -141,4 +141,80 @@ def command(data: Data) -> Table:
     )
 
 
-TABLES = {table.__name__: table for table in (skipgram, one_thread, wide, cbow, quality, command)}
+def _job(name: str, shapes: Sequence[str], interfaces: Sequence[str], **options) -> Job:
+    from gensim.models import Word2Vec
+
+    options = {"dim": 100, "architecture": "skipgram", "negative": 5, "n_jobs": 2} | options
+    flags = {"method": "architecture", "dim": "dim", "negative": "negative", "threads": "n_jobs"}
+    arguments = [f"--{flag}={options[option]}" for flag, option in flags.items()]
+    arguments += ["--epochs=1", "--subsample=1e-3", "--learning-rate=0.025", "--quiet"]
+
+    def peer(text: Text) -> tuple:
+        model = Word2Vec(
+            corpus_file=str(text.token_file),
+            vector_size=options["dim"],
+            sg=options["architecture"] == "skipgram",
+            negative=options["negative"],
+            workers=options["n_jobs"],
+            epochs=1,
+        )
+        return model.wv.index_to_key, model.wv.vectors, model.syn1neg
+
+    def losses(text: Text, ours: sv.Word2Vec, theirs: tuple) -> str:
+        inputs = ours.vectors_.matrix + ours.mean_
+        models = [(ours.vectors_.words, inputs, ours.context_vectors_.matrix), theirs]
+        return ", ".join(f"{_loss(text.corpus, *model, options):.2f}" for model in models)
+
+    return Job(
+        name,
+        lambda X: sv.Word2Vec(epochs=1, **EQUAL, **options).fit(X),
+        peer,
+        losses,
+        shapes,
+        interfaces,
+        (lambda file, out: ["embed", file, "-o", out / "out.semvec", *arguments])
+        if len(interfaces) > 1
+        else None,
+        "gensim",
+    )
+
+
+def _loss(corpus: sv.Corpus, words: list, inputs, outputs, options: dict) -> float:
+    """The reference's loss per example on 3,000 tokens that subsampling keeps."""
+    order = np.argsort(words)  # so that both sides get the same noise words
+    corpus = corpus.with_vocabulary([words[row] for row in order])
+    rng, counts = np.random.default_rng(0), np.bincount(corpus.ids)
+    ratio = EQUAL["subsample"] * corpus.n_tokens / counts[corpus.ids]
+    kept = corpus.ids[rng.random(corpus.n_tokens) < np.sqrt(ratio) + ratio]
+    return reference.train_epoch(
+        np.vstack([inputs[order], outputs[order]]),
+        [kept[piece] for piece in rng.integers(len(kept) - 100, size=(30, 1)) + np.arange(100)],
+        counts**0.75 / (counts**0.75).sum(),
+        window=5,
+        negative=options["negative"],
+        rate=0,
+        cbow=options["architecture"] == "cbow",
+        rng=rng,
+    )
+
+
+def wide(data: Data) -> Table:
+    odd = (["Reuters"], ["`Corpus`"])
+    jobs = [
+        _job("Skip-gram", QUICK_SHAPES, tuple(INTERFACES)),
+        _job("CBOW", QUICK_SHAPES[:3], tuple(INTERFACES), architecture="cbow"),
+        _job("Skip-gram, `dim=37`", *odd, dim=37),
+        _job("Skip-gram, `dim=300`", *odd, dim=300),
+        _job("Skip-gram, `negative=15`", *odd, negative=15),
+        _job("Skip-gram, one thread", *odd, n_jobs=1),
+    ]
+    method = (
+        "One epoch on two threads at gensim's settings, vocabulary included. gensim reads a file "
+        "of ready tokens. Quality is the loss on a sample of the text, ours and then gensim's."
+    )
+    return wide_table(data, "Word2Vec through each interface", method, ["gensim"], jobs)
+
+
+TABLES = {
+    table.__name__: table for table in (skipgram, one_thread, dim300, cbow, quality, command, wide)
+}

@@ -13,11 +13,13 @@ from semvec_fast._kernels.simd cimport LANES, prefetch, vf, vload, vsplat, vstor
 
 cdef enum:
     BATCH = 1024  # tokens
+    AHEAD = 64  # tokens between a prefetch and its use
     # A step trains several windows against one draw of noise words, which saves most fetches from
     # memory. The windows lie far apart, so each input word still meets independent noise.
-    WINDOWS = 4
+    SKIPGRAM_WINDOWS = 4
+    WINDOWS = 6  # in CBOW, where a window is only one example
 
-BATCH_TOKENS, BATCH_STEPS, SCRATCH_ROWS = BATCH, BATCH // WINDOWS, 2 + 2 * WINDOWS
+BATCH_TOKENS, BATCH_STEPS, SCRATCH_ROWS = BATCH, BATCH // SKIPGRAM_WINDOWS, 2 + 2 * WINDOWS
 
 
 cdef struct Token:
@@ -195,6 +197,7 @@ cdef class Trainer:
     cdef inline bint read_token(self, Token* token, int64_t position, uint64_t seed) noexcept nogil:
         """Tells whether subsampling keeps it, in a way that all batches agree on."""
         cdef int32_t word = self.ids[position]
+        prefetch(&self.sampling[self.ids[min(position + AHEAD, self.ids.shape[0] - 1)], 0])
         token.row = self.sampling[word, 0]
         return mix64(seed + position * 0x9E3779B97F4A7C15ULL) >> 33 < self.sampling[word, 1]
 
@@ -230,7 +233,7 @@ cdef class Trainer:
         self, Worker* worker, Replica* replica, int n_tokens, int n_centres, uint64_t* random
     ) noexcept nogil:
         cdef int64_t i, n_words = self.noise.shape[0]
-        cdef int64_t n_noise = count_steps(n_centres) * self.negative
+        cdef int64_t n_noise = count_steps(n_centres, self.cbow) * self.negative
         cdef Token* token
         cdef uint64_t* draws = <uint64_t*>worker.noise
         cdef uint32_t row
@@ -241,6 +244,7 @@ cdef class Trainer:
         for i in range(n_tokens):
             prefetch(replica.place + worker.tokens[i].row)
             prefetch(replica.place + n_words + worker.tokens[i].row)
+            prefetch(&self.frozen[worker.tokens[i].row])
         for i in range(n_noise):
             row = scale_below(draws[i] >> 32, n_words)
             row += (self.noise[row, 1] - row) * (<uint32_t>draws[i] >= self.noise[row, 0])
@@ -261,7 +265,7 @@ cdef class Trainer:
         cdef Token* tokens = worker.tokens
         cdef Step* step = &worker.step
         cdef Window windows[WINDOWS]
-        cdef int n_steps = count_steps(end - first), turn, centre, reach, n, i
+        cdef int n_steps = count_steps(end - first, self.cbow), turn, centre, reach, n, i
         cdef int64_t n_examples = 0
         cdef float** noise = worker.noise
         for turn in range(n_steps):
@@ -289,8 +293,9 @@ cdef inline void expect_row(Step* step, float* row) noexcept nogil:
     step.n_upcoming += 1
 
 
-cdef inline int64_t count_steps(int n_centres) noexcept nogil:
-    return (n_centres + WINDOWS - 1) // WINDOWS
+cdef inline int64_t count_steps(int n_centres, bint cbow) noexcept nogil:
+    cdef int n_windows = WINDOWS if cbow else SKIPGRAM_WINDOWS
+    return (n_centres + n_windows - 1) // n_windows
 
 
 cdef int open_worker(
@@ -299,7 +304,8 @@ cdef int open_worker(
     """`scratch` has SCRATCH_ROWS rows of zeros. The caller frees `worker.tokens`."""
     cdef int64_t n_tokens = BATCH + 2 * window + 1, n_examples = WINDOWS * 2 * window + 1
     cdef int64_t size = n_tokens * sizeof(Token) + n_examples * sizeof(Example)
-    worker.tokens = <Token*>calloc(size + count_steps(BATCH) * negative * sizeof(uint64_t), 1)
+    size += count_steps(BATCH, False) * negative * sizeof(uint64_t)
+    worker.tokens = <Token*>calloc(size, 1)
     if worker.tokens == NULL:
         raise MemoryError(f"no memory for window={window} and negative={negative}")
     worker.examples = <Example*>(worker.tokens + n_tokens)

@@ -234,7 +234,7 @@ class _Run:
     def _publish(self, done: int) -> None:
         model, settings, words = self.model, self.settings, self.vocabulary.words
         finished = done == settings.epochs
-        inputs, outputs = self.training.inputs.copy(), self.training.outputs.copy()
+        inputs, outputs = self.training.inputs, self.training.outputs  # WordVectors copies them
         free_to_move = self.mean is None and model.initial_vectors is None and not self.frozen.any()
         if finished and model.center and free_to_move:
             self.mean = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
