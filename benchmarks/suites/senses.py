@@ -4,6 +4,7 @@ import inspect
 import shutil
 import subprocess
 import sys
+import time
 from functools import cache, partial
 
 import semvec_fast as sv
@@ -145,22 +146,25 @@ def time_calls(data: Data, kind: str) -> dict:
     """One target at a time, from every 40th sentence."""
     records = [r for part in semcor(data) for r in part][::40]
     calls = [(r["tokens"], t["index"], t["lemma"], t["pos"]) for r in records for t in r["targets"]]
+    embedded = vectors(data) if kind == "Default with vectors" else None
     if kind == "NLTK":
         from nltk.wsd import lesk
 
+        began = time.perf_counter()
         synsets = open_nltk(data.cached("nltk-wordnet", nltk_copy)).synsets
 
         def call(tokens, _, lemma, pos):
             return lesk(tokens, lemma, pos, synsets(lemma))
     else:
-        embedded = vectors(data) if kind == "Default with vectors" else None
+        began = time.perf_counter()
         call = sv.Lesk(sv.WordNet(), embedded, simplified=kind == "Simplified").disambiguate
 
     def each():
         for arguments in calls:
             call(*arguments)
 
-    start, first, again = timed(lambda: call(*calls[0]))[0], timed(each)[0], timed(each, 2)[0]
+    call(*calls[0])
+    start, first, again = time.perf_counter() - began, timed(each)[0], timed(each, 3)[0]
     return {"start": start, "first": first / len(calls), "again": again / len(calls)}
 
 
@@ -169,10 +173,10 @@ def single(data: Data) -> Table:
     runs = {kind: isolated(time_calls, data, kind) for kind in kinds}
     return Table(
         "Lesk, one call at a time",
-        "The targets of every 40th sentence of SemCor, with WordNet open. Our first call prepares "
+        "The targets of every 40th sentence of SemCor. Our first call prepares "
         "all the glosses; NLTK reads each synset when it is first needed.",
         ["nltk"],
-        ["", "First call", "Each later call", "Each call, in a second pass"],
+        ["", "Opening and the first call", "Each later call", "Each call, in a second pass"],
         [
             [
                 name,

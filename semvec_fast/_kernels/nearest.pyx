@@ -7,9 +7,9 @@ sketch of the matrix, one query reads only the rows that the sketch cannot rule 
 
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from semvec_fast._kernels.heaps cimport replace_lowest
+from semvec_fast._kernels.heaps cimport key_score, make_key, replace_lowest
 from semvec_fast._kernels.simd cimport (
     LANES, count_bits, lowest_bit, prefetch, vf, vless_bits, vload, vmax, vsplat, vsqrt, vstore,
     vsum4, vzero,
@@ -171,26 +171,6 @@ cdef bint fill_table(
             multiply_group(panels + lane * dim, cues + c * dim, dim, table + c * BLOCK + lane)
         c += GROUP
     return True
-
-
-cdef inline int32_t ordered(int32_t bits) noexcept nogil:
-    """Maps a float's bits to an integer that sorts as the float does, and back."""
-    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
-
-
-cdef inline int64_t make_key(float score, uint32_t row) noexcept nogil:
-    """Keys sort by score, and then put the earlier row higher."""
-    cdef int32_t bits
-    score += 0  # -0 becomes 0
-    memcpy(&bits, &score, 4)
-    return <int64_t>ordered(bits) * 0x100000000LL + (0xFFFFFFFFU - row)
-
-
-cdef inline float key_score(int64_t key) noexcept nogil:
-    cdef int32_t bits = ordered(<int32_t>(key >> 32))
-    cdef float score
-    memcpy(&score, &bits, 4)
-    return score
 
 
 cdef empty_heaps(Py_ssize_t n_queries, Py_ssize_t k):

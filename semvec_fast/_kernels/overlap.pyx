@@ -11,8 +11,9 @@ from semvec_fast._kernels.simd cimport (
     LANES, prefetch, vf, vgather, vload, vlog, vsplat, vstore, vsum, vzero,
 )
 
-cdef enum:
-    SMALL_JOB = 200  # targets
+
+cdef inline bint is_small(Groups groups) noexcept nogil:
+    return groups.n_targets <= 200
 
 
 cdef inline Py_ssize_t n_vectors(Py_ssize_t n_values) noexcept nogil:
@@ -113,27 +114,36 @@ cdef class Scorer:
                 total += self.add_neighbours(self.links[i], share, steps - 1)
         return total
 
-    cdef void load_signature(self, int32_t synset, bint keep) noexcept nogil:
+    cdef void load_signature(self, int32_t synset, bint use_shelf) noexcept nogil:
         """Puts each word's weight in `table`, which is zero for others, and sets the vector."""
         cdef float* table = &self.table[0]
-        cdef int32_t* members = &self.members[0]
-        cdef const int32_t* kept = &self.shelf[self.shelf_places[synset]]
+        cdef const int32_t* members = &self.members[0]
         cdef Py_ssize_t i
         for i in range(self.n_members):
             table[members[i]] = 0
-        if self.shelf_places[synset]:  # the number of words, the words, their weights, the vector
-            self.n_members = kept[0]
-            memcpy(members, kept + 1, 4 * self.n_members)
-            memcpy(&self.weights[0], kept + 1 + self.n_members, 4 * self.n_members)
-            memcpy(&self.sense_vector[0], kept + 1 + 2 * self.n_members, 4 * self.width)
+        if use_shelf and self.shelf_places[synset]:
+            self.unshelve(&self.shelf[self.shelf_places[synset]])
         else:
             self.build_signature(synset)
-            if keep:
+            if use_shelf:
                 self.shelve(synset)
         for i in range(self.n_members):
             table[members[i]] = self.weights[i]
 
+    cdef void unshelve(self, const int32_t* kept) noexcept nogil:
+        """Takes only the words that the job has, which are marked in `counts`."""
+        cdef const int32_t* marks = &self.counts[0]
+        cdef Py_ssize_t i, n = kept[0]
+        self.n_members = 0
+        for i in range(1, n + 1):
+            if marks[kept[i]]:
+                self.members[self.n_members] = kept[i]
+                memcpy(&self.weights[self.n_members], kept + n + i, 4)
+                self.n_members += 1
+        memcpy(&self.sense_vector[0], kept + 1 + 2 * n, 4 * self.width)
+
     cdef void shelve(self, int32_t synset) noexcept nogil:
+        """The number of words, the words, their weights and the vector."""
         cdef Py_ssize_t n = self.n_members, size = 1 + 2 * n + self.width
         if size >= self.shelf.shape[0]:
             return
@@ -277,13 +287,12 @@ cdef class Scorer:
         cdef Py_ssize_t i, rank
         cdef int64_t bag, last_bag, word, last_word, first
         cdef double in_bag = 0
-        cdef bint is_small = groups.n_targets <= SMALL_JOB
         if senses[1] - senses[0] < 2:
             return
         for i in range(n_targets if self.width else 0):
             self.pool(text.ids, text.bounds + 4 * targets[i], contexts + i * self.width)
         for rank in range(senses[1] - senses[0]):
-            self.load_signature(self.synsets[groups.numbers[senses[0] + rank]], is_small)
+            self.load_signature(self.synsets[groups.numbers[senses[0] + rank]], is_small(groups))
             last_bag = last_word = -1
             for i in range(n_targets):
                 bag, span = bags.bag_of[text.sentence_of[targets[i]]], text.bounds + 4 * targets[i]
@@ -314,8 +323,11 @@ cdef class Scorer:
         cdef Arrays scratch = Arrays()
         cdef float* contexts = <float*>add_array(scratch, 4 * (stop - start) * self.width)
         cdef const int64_t* order = groups.order
-        cdef Py_ssize_t end = start
+        cdef Py_ssize_t i, end = start
+        cdef Py_ssize_t n_marked = bags.first_word[text.n_sentences] if is_small(groups) else 0
         with nogil:
+            for i in range(n_marked):
+                self.counts[bags.words[i]] = 1
             while start < stop and groups.size:
                 while end < stop and groups.group_of[order[end]] == groups.group_of[order[start]]:
                     end += 1
@@ -323,3 +335,5 @@ cdef class Scorer:
                     groups, text, bags, order + start, end - start, factors, contexts, &logits[0]
                 )
                 start = end
+            for i in range(n_marked):
+                self.counts[bags.words[i]] = 0

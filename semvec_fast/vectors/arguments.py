@@ -79,3 +79,23 @@ def as_terms(query: Any, name: str) -> list[Term]:
     terms = list(query)
     is_vector = terms and not isinstance(terms[0], str) and isinstance(terms[0], Real)
     return [terms] if is_vector else terms
+
+
+def numbered(words: list[str]) -> dict[str, int]:
+    rows = dict(zip(words, range(len(words)), strict=True))
+    if len(rows) < len(words):
+        repeated = next(word for row, word in enumerate(words) if rows[word] != row)
+        raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
+    return rows
+
+
+def check_shape(words: list[str], matrix: np.ndarray) -> None:
+    if matrix.ndim != 2 or len(matrix) != len(words) or matrix.shape[1] == 0:
+        raise ValueError(
+            f"matrix must have a row for each of the {len(words):,} words and at least one "
+            f"column, but its shape is {matrix.shape}"
+        )
+
+
+def words_among(terms: list[Term]) -> set[str]:
+    return {term for term in terms if isinstance(term, str)}

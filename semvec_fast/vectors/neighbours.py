@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from math import isqrt
+from math import inf, isqrt
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ class RowSearch:
     def __init__(self, matrix: np.ndarray) -> None:
         self.matrix = np.asarray(matrix)  # np.memmap is slow to index
         self._sketch: np.ndarray | None = None
-        self._n_scanned = 0  # rows
+        self._n_scanned: float = 0  # rows
 
     def nearest(
         self, queries: np.ndarray, k: int, n_threads: int, within: np.ndarray | None = None
@@ -102,9 +102,12 @@ class RowSearch:
         if self._sketch is None and matrix.size >= _LEAST_SKETCHED and matrix.shape[1] >= 16:
             self._n_scanned += n_rows
             if self._n_scanned > _SCANS_BEFORE_SKETCH * len(matrix):
-                self._n_scanned = 0  # other threads go on scanning meanwhile
-                if 2 * matrix.nbytes < memory_limit():
-                    self._sketch = _make_sketch(matrix, n_threads)
+                self._n_scanned = -inf  # other threads go on scanning meanwhile
+                try:
+                    if 2 * matrix.nbytes < memory_limit():
+                        self._sketch = _make_sketch(matrix, n_threads)
+                finally:
+                    self._n_scanned = 0
         return self._sketch
 
 

@@ -26,6 +26,9 @@ from semvec_fast.vectors.arguments import (
     as_terms,
     as_words,
     check_amount,
+    check_shape,
+    numbered,
+    words_among,
 )
 from semvec_fast.vectors.neighbours import Found, RowSearch, unit_rows
 from semvec_fast.vectors.reading import VectorReader
@@ -68,7 +71,7 @@ class WordVectors(Persistent):
         preparation: Preparation | None = None,
     ) -> None:
         self._words = as_words(words, "words")
-        self._rows = _numbered(self._words)
+        self._rows = numbered(self._words)
         self.matrix = matrix
         self.counts = None if counts is None else as_counts(counts, len(self.words))
         self.preparation = preparation
@@ -81,8 +84,8 @@ class WordVectors(Persistent):
     @words.setter
     def words(self, words: Iterable[str]) -> None:
         listed = as_words(words, "words")
-        _check_shape(listed, self.matrix)
-        self._words, self._rows = listed, _numbered(listed)
+        check_shape(listed, self.matrix)
+        self._words, self._rows = listed, numbered(listed)
 
     @property
     def matrix(self) -> np.ndarray:
@@ -164,7 +167,7 @@ class WordVectors(Persistent):
             parts = np.array([self._vector(term, as_unit=True) for term in terms])
             shares = [1 / len(terms)] * len(added) + [-1 / len(terms)] * len(subtracted)
             query = np.array(shares, np.float32) @ parts
-        return self._nearest(query[None], [_words_among(terms)], k, within, n_jobs)[0]
+        return self._nearest(query[None], [words_among(terms)], k, within, n_jobs)[0]
 
     def most_similar_batch(
         self,
@@ -179,7 +182,7 @@ class WordVectors(Persistent):
             raise TypeError("queries must be a list of words or vectors, not one string")
         terms = list(queries)
         rows = np.array([self._vector(term) for term in terms], np.float32).reshape(-1, self.dim)
-        return self._nearest(rows, [_words_among([term]) for term in terms], k, within, n_jobs)
+        return self._nearest(rows, [words_among([term]) for term in terms], k, within, n_jobs)
 
     def analogy(
         self,
@@ -251,7 +254,7 @@ class WordVectors(Persistent):
         Either gives back the same values. A further .gz, .bz2 or .xz compresses it.
         """
         binary = content_suffix(path) == ".bin" if binary is None else check_bool("binary", binary)
-        _check_shape(self.words, self.matrix)  # the list may have been edited
+        check_shape(self.words, self.matrix)  # the list may have been edited
         write_vectors(path, self.words, self.matrix, binary, resolve_n_jobs(n_jobs), progress)
 
     @classmethod
@@ -273,7 +276,7 @@ class WordVectors(Persistent):
 
     def _number_words(self) -> dict[str, int]:
         if self._rows is None:
-            self._rows = _numbered(self.words)
+            self._rows = numbered(self.words)
         return self._rows
 
     def _find(self, word: str) -> int | None:
@@ -324,7 +327,7 @@ class WordVectors(Persistent):
 
     def _keep(self, matrix: np.ndarray) -> None:
         """Takes a float32 matrix that nothing else will write to."""
-        _check_shape(self.words, matrix)
+        check_shape(self.words, matrix)
         matrix.flags.writeable = False
         self._matrix, self._search = matrix, RowSearch(matrix)
 
@@ -348,23 +351,3 @@ class WordVectors(Persistent):
         self._words, self.counts = values["words"], values["counts"]
         self.preparation, self._rows = values["preparation"], None
         self._keep(values["matrix"])
-
-
-def _numbered(words: list[str]) -> dict[str, int]:
-    rows = dict(zip(words, range(len(words)), strict=True))
-    if len(rows) < len(words):
-        repeated = next(word for row, word in enumerate(words) if rows[word] != row)
-        raise ValueError(f"words must be distinct, but {repeated!r} is repeated")
-    return rows
-
-
-def _check_shape(words: list[str], matrix: np.ndarray) -> None:
-    if matrix.ndim != 2 or len(matrix) != len(words) or matrix.shape[1] == 0:
-        raise ValueError(
-            f"matrix must have a row for each of the {len(words):,} words and at least one "
-            f"column, but its shape is {matrix.shape}"
-        )
-
-
-def _words_among(terms: list[Term]) -> set[str]:
-    return {term for term in terms if isinstance(term, str)}

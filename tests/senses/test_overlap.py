@@ -47,6 +47,7 @@ def random_batch(rng, n_words):
 def test_signatures_equal_the_reference(seed, n_words, dim, reach):
     rng = np.random.default_rng(seed)
     has_word, links = rng.random((8, n_words)) < 0.3, rng.random((8, 8)) < 0.2
+    has_word[:, :2] = False  # function words
     rarity, decay = (rng.random(n, np.float32) * 9 for n in (n_words, 2 * reach))
     vectors, (candidates, text) = rng.normal(size=(n_words, dim)), random_batch(rng, n_words)
     scorer = overlap.Scorer(
