@@ -196,6 +196,7 @@ def speed(data: Data) -> Table:
         "NLTK": isolated(time_nltk, data, False),
         "NLTK, with each lemma's synsets cached": isolated(time_nltk, data, True),
         "Simplified": isolated(time_ours, data, True),
+        "Simplified, 2 threads": isolated(time_ours, data, True, 2),
         "Default with vectors, 2 threads": isolated(time_ours, data, False, 2),
     }
     return Table(

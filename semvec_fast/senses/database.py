@@ -70,9 +70,10 @@ def read_database(place: Path) -> dict[str, bytes]:
 @contextmanager
 def blaming(file: Path, *other_errors: type[Exception]) -> Iterator[None]:
     """Turns any failure to make sense of a file into an error that names it."""
+    errors = (ValueError, LookupError, *other_errors)
     try:
         yield
-    except (ValueError, LookupError, *other_errors) as error:
+    except errors as error:
         raise ValueError(f"{file} is damaged ({error}); {_HOW_TO_INSTALL}") from None
 
 

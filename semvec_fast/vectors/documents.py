@@ -153,7 +153,7 @@ class DocumentVectors(Transformer):
 def _few_tokens(X: Any) -> list[str] | None:
     """All the tokens, if X is a short list of token lists."""
     if type(X) is list and len(X) <= _FEW_TOKENS and set(map(type, X)) == {list}:
-        tokens = list(chain.from_iterable(X)) if sum(map(len, X)) <= _FEW_TOKENS else [None]
+        tokens = list(chain.from_iterable(X)) if sum(map(len, X)) <= _FEW_TOKENS else []
         if set(map(type, tokens)) == {str}:
             return tokens
     return None

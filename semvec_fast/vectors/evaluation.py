@@ -6,7 +6,7 @@ The public functions are methods of `WordVectors`.
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import partial
 from itertools import chain, repeat
 from typing import TYPE_CHECKING
 from unicodedata import normalize
@@ -159,9 +159,6 @@ class _Lookup:
         limit = None if max_words is None else check_int("max_words", max_words)
         self._ignore_case = check_bool("ignore_case", ignore_case)
         self._preparation = vectors.preparation
-        self._row_as_trained = cache(
-            lambda word: self._rows.get(*self._folded([as_trained(word, self._preparation)]), -1)
-        )
         self._keys = vectors.words[:limit]
         text = " ".join(self._keys)
         if len(self._keys) == len(vectors) and self._folded([text]) == [text]:
@@ -173,8 +170,10 @@ class _Lookup:
     def rows(self, words: Sequence[str]) -> list[int]:
         rows = list(map(self._rows.get, self._folded(words), repeat(-1)))
         if self._preparation is not None:
-            for at in (at for at, row in enumerate(rows) if row < 0):
-                rows[at] = self._row_as_trained(words[at])
+            unknown = list({word for word, row in zip(words, rows, strict=True) if row < 0})
+            trained = self._folded([as_trained(word, self._preparation) for word in unknown])
+            found = dict(zip(unknown, map(self._rows.get, trained, repeat(-1)), strict=True))
+            rows = list(map(found.get, words, rows))
         return rows
 
     def table(
@@ -196,7 +195,7 @@ class _Lookup:
 
     def _folded(self, words: Sequence[str]) -> list[str]:
         cased = map(str.casefold, words) if self._ignore_case else words
-        return list(map(normalize, repeat("NFC"), cased))
+        return list(map(partial(normalize, "NFC"), cased))
 
 
 def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
