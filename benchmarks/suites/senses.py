@@ -125,8 +125,9 @@ def time_nltk(data: Data, keep_candidates: bool) -> dict:
         return [lesk(s, t["lemma"], t["pos"], reader.synsets(t["lemma"])) for s, t in targets]
 
     (first, chosen), (again, _) = timed(tag), timed(tag)
+    keys = cache(lambda synset: {lemma.key() for lemma in synset.lemmas()})
     right = sum(
-        synset is not None and any(lemma.key() in t["senses"] for lemma in synset.lemmas())
+        synset is not None and not keys(synset).isdisjoint(t["senses"])
         for synset, (_, t) in zip(chosen, targets, strict=True)
     )
     return {"first": first, "again": again, "accuracy": right / len(targets)}
