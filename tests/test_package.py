@@ -27,7 +27,6 @@ LAYERS = [
     {"__main__"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-KERNELS_THAT_USE_CORE = {"cooccurrence.pyx"}
 CYTHON_IMPORT = re.compile(r"^[ \t]*((?:from \S+ )?c?import (?:\([^)]*\)|.*))", re.MULTILINE)
 
 
@@ -62,8 +61,6 @@ def test_imports_point_down():
     for path in PACKAGE.rglob("*"):
         if path.suffix in (".py", ".pyi", ".pyx", ".pxd") and path != PACKAGE / "__init__.pyi":
             found = [*forbidden_imports(path.relative_to(PACKAGE), path.read_text("utf-8"))]
-            if path.name in KERNELS_THAT_USE_CORE:
-                found = [name for name in found if not name.startswith("semvec_fast._core.")]
             assert not found, f"{path} imports {found}"
 
 

@@ -41,7 +41,7 @@ def test_glove(benchmark, compiled):
     counts = rng.lognormal(size=len(slots)).astype(np.float32)
     vectors, states = padded_copy(rng.normal(0, 0.01, (4000, 100))), np.ones((4000, 4), np.float32)
     if compiled:
-        pairs = np.column_stack([slots, counts.view(np.int32)])
-        benchmark(train_pairs, pairs, vectors, states, 100, np.log(10), 0.75, 0.1, 0.5, 16)
+        block = ((slots % 2000).astype(np.uint16), counts, 0, 2000)
+        benchmark(train_pairs, *block, vectors, states, 100, np.log(10), 0.75, 0.1, 0.5, 16)
     else:
         benchmark(glove.train_pairs, slots, counts, vectors, states, 10, 0.75, 0.1, 0.5, 16)

@@ -1,19 +1,33 @@
+from collections.abc import Callable
+
 import numpy as np
 
 MARGIN: int
 SPARE_COLUMNS: int
 
 class Scratch:
-    def __init__(self, n_columns: int, item_size: int, span: int) -> None: ...
+    def __init__(
+        self, n_columns: int, item_size: int, span: int, aligned_zeros: Callable[..., np.ndarray]
+    ) -> None: ...
 
 def count_windows(
     sequence: np.ndarray,
+    starts: np.ndarray,
     positions: np.ndarray,
     left: int,
     right: int,
     weights: np.ndarray,
     whole: bool,
-    starts: np.ndarray,
+    offsets: np.ndarray,
+    scratch: Scratch,
+    lengths: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> int: ...
+def unfold_triangle(
+    triangle: np.ndarray,
+    n_words: int,
+    first: int,
     scratch: Scratch,
     lengths: np.ndarray,
     columns: np.ndarray,

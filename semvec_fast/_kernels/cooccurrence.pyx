@@ -9,37 +9,41 @@ how many rows it finished: it stops when another full row might not fit.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
+from semvec_fast._kernels.bitmaps cimport (
+    fill_bit_table, list_bits, negative_lanes, reach_left, reach_right,
+)
 from semvec_fast._kernels.simd cimport (
-    LANES, bytes_between, count_bits, highest_bit, lowest_bit, prefetch, vfrom_int, viload, visplat,
-    vistore, vless_bits, vzero,
+    LANES, bytes_between, count_bits, highest_bit, lowest_bit, prefetch, viload,
 )
 
 import numpy as np
 
-from semvec_fast._core.arrays import aligned_zeros
 
+cdef extern from "simd.h":
+    ctypedef void inlined "ALWAYS_INLINED"  # GCC drops calls to a function that only prefetches
 
 cpdef enum:
-    MARGIN = 288  # entries that may be read or written beyond the data, at either end
+    MARGIN = 288  # entries that may be read or written beyond the end of the data
     SPARE_COLUMNS = 8  # past the last column, for words that only keep their place
 
 cdef enum:
     LINE = 64
-    BATCH = 256
+    BATCH = 64
     UNROLL = 8
+    AHEAD = 24  # windows between a prefetch and its use
+    NARROW = 32  # contexts, up to which a window is copied in a fixed number of steps
 
 ctypedef fused count_t:
     int32_t
     int64_t
     double
 
-# The windows of the next batch, to be fetched from memory while this one is added up.
-cdef struct Upcoming:
+cdef struct Text:
     const int32_t* sequence
-    const uint32_t* positions
-    Py_ssize_t n
+    const uint8_t* starts
+    Py_ssize_t length
     Py_ssize_t left
     Py_ssize_t right
 
@@ -52,10 +56,7 @@ cdef struct Source:
     bint wide_columns
     bint narrow_values
 
-
-# Row b lists the positions of the set bits of b first. A last row leaves room for wide loads.
-cdef int32_t SET_BITS[257 * 8]
-SET_BITS[:] = np.argsort(~np.arange(257)[:, None] >> np.arange(8) & 1, kind="stable").ravel()
+fill_bit_table()
 
 
 cdef class Scratch:
@@ -66,7 +67,7 @@ cdef class Scratch:
     cdef uint64_t[::1] masks
     cdef Py_ssize_t n_columns, span
 
-    def __init__(self, Py_ssize_t n_columns, Py_ssize_t item_size, Py_ssize_t span):
+    def __init__(self, Py_ssize_t n_columns, Py_ssize_t item_size, Py_ssize_t span, aligned_zeros):
         n_pages = (n_columns + SPARE_COLUMNS) * item_size // (LINE * LINE) + 1
         self.n_columns, self.span = n_columns, span
         self.sums = aligned_zeros((n_pages * LINE * LINE,), np.uint8)
@@ -80,38 +81,63 @@ cdef class Scratch:
 
 def count_windows(
     const int32_t[::1] sequence,
+    const uint8_t[::1] starts,
     const uint32_t[::1] positions,
     int left,
     int right,
     const double[::1] weights,
     bint whole,
-    const int64_t[::1] starts,
+    const int64_t[::1] offsets,
     Scratch scratch,
     int64_t[::1] lengths,
     int32_t[::1] columns,
     count_t[::1] values,
 ):
-    """Row i sums the windows around positions[starts[i]:starts[i + 1]].
+    """Row i sums the windows around positions[offsets[i]:offsets[i + 1]].
 
     Float sums take weights[left + offset] for each context. `whole` says that windows reach the
     ends of their segments and are not weighted.
     """
     cdef count_t* sums = <count_t*>&scratch.sums[0]
+    cdef Text text = Text(&sequence[0], &starts[0], sequence.shape[0], left, right)
     cdef Py_ssize_t row = 0, filled = 0, n
     with nogil:
         while row < lengths.shape[0] and filled + scratch.n_columns + MARGIN <= columns.shape[0]:
-            n = starts[row + 1] - starts[row]
+            n = offsets[row + 1] - offsets[row]
             if whole:
-                add_segments(&sequence[0], &positions[starts[row]], n, left, right, sums, scratch)
+                add_segments(text, &positions[offsets[row]], n, sums, scratch)
             else:
-                add_windows(
-                    &sequence[0], &positions[starts[row]], n, left, right, &weights[0], sums,
-                    scratch,
-                )
+                add_windows(text, &positions[offsets[row]], n, &weights[0], sums, scratch)
             lengths[row] = take_row(scratch, &columns[filled], &values[filled])
             filled += lengths[row]
             row += 1
     return row
+
+
+def unfold_triangle(
+    const int32_t[::1] triangle,
+    Py_ssize_t n_words,
+    Py_ssize_t first,
+    Scratch scratch,
+    int64_t[::1] lengths,
+    int32_t[::1] columns,
+    int32_t[::1] values,
+):
+    """Rows from `first` on of the symmetric matrix whose pairs `count_triangle` has counted."""
+    cdef int32_t* sums = <int32_t*>&scratch.sums[0]
+    cdef Py_ssize_t word = first, stop = min(n_words, first + lengths.shape[0]), filled = 0, other
+    with nogil:
+        while word < stop and filled + scratch.n_columns + MARGIN <= columns.shape[0]:
+            memcpy(sums, &triangle[word * (word + 1) // 2], (word + 1) * sizeof(int32_t))
+            for other in range(word + 1, n_words):
+                sums[other] = triangle[other * (other + 1) // 2 + word]
+            sums[word] *= 2
+            memset(&scratch.flags[0], 1, n_words // 16 + 1)
+            memset(&scratch.summary[0], 1, n_words // (16 * LINE) + 1)
+            lengths[word - first] = take_row(scratch, &columns[filled], &values[filled])
+            filled += lengths[word - first]
+            word += 1
+    return word - first
 
 
 def add_rows(
@@ -157,17 +183,13 @@ cdef inline void add(
 
 
 cdef void add_windows(
-    const int32_t* sequence, const uint32_t* positions, Py_ssize_t n_positions, int left, int right,
-    const double* weights, count_t* sums, Scratch scratch,
+    Text text, const uint32_t* positions, Py_ssize_t n_positions, const double* weights,
+    count_t* sums, Scratch scratch,
 ) noexcept nogil:
     cdef uint8_t* flags = &scratch.flags[0]
     cdef uint8_t* summary = &scratch.summary[0]
     cdef Py_ssize_t n_lines = scratch.flags.shape[0], work = n_positions * scratch.span
-    cdef Py_ssize_t start = 0, n, size
-    cdef Upcoming upcoming = Upcoming(
-        sequence, NULL, 0, min(max(left, LANES), 16), min(max(right, LANES), 16)
-    )
-    cdef Py_ssize_t per_batch = BATCH // scratch.span + 1
+    cdef Py_ssize_t start = 0, per_batch = BATCH // scratch.span + 1, n, size
     cdef bint sparse = 4 * work < n_lines, dense = work > 8 * n_lines
     if not sparse:
         memset(summary, 1, n_lines // LINE)
@@ -175,69 +197,76 @@ cdef void add_windows(
         memset(flags, 1, n_lines)
     while start < n_positions:
         n = min(n_positions - start, per_batch)
-        upcoming.positions, upcoming.n = positions + start + per_batch + 8, n
-        size = gather(sequence, positions + start, n, left, right, count_t is double, scratch)
+        size = gather(text, positions + start, n, count_t is double, scratch)
         if dense:
-            add_batch(sums, NULL, NULL, weights, size, upcoming, scratch)
+            add_batch(sums, NULL, NULL, weights, size, scratch)
         elif sparse:
-            add_batch(sums, flags, summary, weights, size, upcoming, scratch)
+            add_batch(sums, flags, summary, weights, size, scratch)
         else:
-            add_batch(sums, flags, NULL, weights, size, upcoming, scratch)
+            add_batch(sums, flags, NULL, weights, size, scratch)
         start += n
 
 
 cdef inline Py_ssize_t gather(
-    const int32_t* sequence, const uint32_t* positions, Py_ssize_t n, Py_ssize_t left,
-    Py_ssize_t right, bint with_offsets, Scratch scratch,
+    Text text, const uint32_t* positions, Py_ssize_t n, bint with_offsets, Scratch scratch
 ) noexcept nogil:
     """Copies windows end to end, so that their varying lengths cost no branches later."""
     cdef int32_t* contexts = &scratch.contexts[0]
     cdef int32_t* offsets = &scratch.offsets[0]
     cdef int32_t* reaches = &scratch.reaches[0]
-    cdef const int32_t* middle = &scratch.ramp[left]
-    cdef const int32_t* centre
-    cdef Py_ssize_t i, before, after, size = 0
+    cdef const int32_t* middle = &scratch.ramp[text.left]
+    cdef Py_ssize_t i, before, after, steps, size = 0, span = text.left + text.right
     for i in range(n):
-        centre = sequence + positions[i]
-        reaches[2 * i], reaches[2 * i + 1] = reach_left(centre, left), reach_right(centre, right)
+        fetch_window(text, positions[i + AHEAD])
+        reaches[2 * i] = reach_left(text.starts, positions[i], text.left)
+        reaches[2 * i + 1] = reach_right(text.starts, positions[i], text.right)
     for i in range(n):
-        centre, before, after = sequence + positions[i], reaches[2 * i], reaches[2 * i + 1]
-        copy(contexts + size, centre - before, left, before)
-        copy(contexts + size + before, centre + 1, right, after)
+        before, after = reaches[2 * i], reaches[2 * i + 1]
+        steps = (span + 3) // 4 if span <= NARROW < text.length - positions[i] else 0
+        copy_window(contexts + size, text.sequence + positions[i], before, after, steps)
         if with_offsets:
-            copy(offsets + size, middle - before, left, before)
-            copy(offsets + size + before, middle + 1, right, after)
+            copy_window(offsets + size, middle, before, after, steps)
         size += before + after
     return size
 
 
+cdef inline inlined fetch_window(Text text, size_t token) noexcept nogil:
+    cdef const int32_t* first = text.sequence + token - min(text.left, 16)
+    cdef Py_ssize_t width = min(text.left + text.right, NARROW)
+    prefetch(text.starts + token // 8 + 4)
+    prefetch(first)
+    prefetch(first + width + (width & 2) // 2)
+    if width > 14:
+        prefetch(first + width // 2)
+
+
+cdef inline void copy_window(
+    int32_t* target, const int32_t* centre, Py_ssize_t before, Py_ssize_t after, Py_ssize_t steps
+) noexcept nogil:
+    """The last context takes the place of the centre. With no `steps`, nothing more is read."""
+    cdef Py_ssize_t i
+    for i in range(steps):
+        memcpy(target + 4 * i, centre - before + 4 * i, 4 * sizeof(int32_t))
+    if not steps:
+        memcpy(target, centre - before, (before + after) * sizeof(int32_t))
+    target[before] = centre[after]
+
+
 cdef inline void add_batch(
     count_t* sums, uint8_t* flags, uint8_t* summary, const double* weights, Py_ssize_t size,
-    Upcoming upcoming, Scratch scratch,
+    Scratch scratch,
 ) noexcept nogil:
     cdef const int32_t* contexts = &scratch.contexts[0]
     cdef const int32_t* offsets = &scratch.offsets[0]
     cdef size_t columns[UNROLL]
     cdef Py_ssize_t i, k
-    for i in range(size // UNROLL, upcoming.n):
-        fetch_window(upcoming, i)
     for i in range(size // UNROLL):
-        if i < upcoming.n:
-            fetch_window(upcoming, i)
         for k in range(UNROLL):
             columns[k] = contexts[i * UNROLL + k]
         for k in range(UNROLL):
             add(sums, flags, summary, columns[k], weight(sums, weights, offsets + i * UNROLL + k))
     for i in range(size - size % UNROLL, size):
         add(sums, flags, summary, contexts[i], weight(sums, weights, offsets + i))
-
-
-cdef inline void fetch_window(Upcoming upcoming, Py_ssize_t i) noexcept nogil:
-    cdef const int32_t* centre = upcoming.sequence + upcoming.positions[i]
-    prefetch(centre - upcoming.left)
-    prefetch(centre + upcoming.right)
-    if upcoming.left + upcoming.right > 16:
-        prefetch(centre)
 
 
 cdef inline count_t weight(
@@ -249,45 +278,16 @@ cdef inline count_t weight(
         return 1
 
 
-cdef inline uint64_t segment_ends(const int32_t* p) noexcept nogil:
-    return vless_bits(vfrom_int(viload(p)), vzero())
-
-
-cdef inline Py_ssize_t reach_right(const int32_t* centre, Py_ssize_t window) noexcept nogil:
-    cdef Py_ssize_t n = 0
-    while n + LANES < window and not segment_ends(centre + 1 + n):
-        n += LANES
-    return min(window, n + lowest_bit(segment_ends(centre + 1 + n) | 1 << LANES))
-
-
-cdef inline Py_ssize_t reach_left(const int32_t* centre, Py_ssize_t window) noexcept nogil:
-    cdef Py_ssize_t n = LANES
-    while n < window and not segment_ends(centre - n):
-        n += LANES
-    return min(window, n - highest_bit(segment_ends(centre - n) << 1 | 1))
-
-
-cdef inline void copy(
-    int32_t* target, const int32_t* source, Py_ssize_t window, Py_ssize_t n
-) noexcept nogil:
-    """At least n entries; for a small window always as many, which the processor can foresee."""
-    cdef Py_ssize_t i = LANES
-    vistore(target, viload(source))
-    while i < (window if window <= 16 else n):
-        vistore(target + i, viload(source + i))
-        i += LANES
-
-
 cdef void add_segments(
-    const int32_t* sequence, const uint32_t* positions, Py_ssize_t n_positions, int left, int right,
-    count_t* sums, Scratch scratch,
+    Text text, const uint32_t* positions, Py_ssize_t n_positions, count_t* sums, Scratch scratch
 ) noexcept nogil:
     """Reads a segment once, however often the word is in it: a token counts for each occurrence."""
-    cdef Py_ssize_t first = 0, last, i, at, stop, times
+    cdef const int32_t* sequence = text.sequence
+    cdef Py_ssize_t first = 0, last, i, at, stop, times, left = text.left, right = text.right
     while first < n_positions:
-        prefetch(sequence + positions[first + 8])
-        at = positions[first] - reach_left(sequence + positions[first], 1 << 30)
-        stop = positions[first] + reach_right(sequence + positions[first], 1 << 30) + 1
+        fetch_window(text, positions[first + 8])
+        at = positions[first] - reach_left(text.starts, positions[first], text.length)
+        stop = positions[first] + reach_right(text.starts, positions[first], text.length) + 1
         last = first + 1
         while last < n_positions and positions[last] < stop:
             last += 1
@@ -369,21 +369,13 @@ cdef inline uint64_t sums_in_use(const count_t* line) noexcept nogil:
     cdef Py_ssize_t i
     if count_t is int32_t:
         for i in range(16 // LANES):
-            bits |= vless_bits(vzero(), vfrom_int(viload(line + i * LANES))) << i * LANES
+            bits |= negative_lanes(-viload(line + i * LANES)) << i * LANES
         return bits
     else:
         bits = ~bytes_between(<const uint8_t*>line, 0, 0)
         for i in range(3):
             bits |= bits >> (1 << i)
         return (bits & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56  # every eighth bit
-
-
-cdef inline int list_bits(uint64_t byte, int32_t base, int32_t* out) noexcept nogil:
-    """Writes base + the position of each set bit, with no branch, and returns how many."""
-    cdef Py_ssize_t i
-    for i in range((8 + LANES - 1) // LANES):
-        vistore(out + i * LANES, viload(&SET_BITS[8 * byte + i * LANES]) + visplat(base))
-    return count_bits(byte)
 
 
 cdef inline Py_ssize_t take_flags(

@@ -1,24 +1,25 @@
 """GloVe's weighted least squares, by AdaGrad with one sum of squared gradients per vector.
 
-A pair is three int32: the slots of its word and its context, and the bits of a float32 count.
+A pair is the positions of its word and its context within their groups, and has a count.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from semvec_fast._kernels.rng cimport next_bits, scale_below, stream
 from semvec_fast._kernels.simd cimport (
-    LANES, prefetch, vexp, vf, vload, vload_once, vlog, vmin, vsplat, vsqrt, vstore, vsum, vsum4,
-    vzero,
+    LANES, count_bits, prefetch, vexp, vf, vload, vload_once, vlog, vmin, vsplat, vsqrt, vstore,
+    vsum, vsum4, vzero,
 )
 
 
 cdef enum:
     BATCH = 16  # the most pairs whose errors are measured before any of them is applied
 
-cdef struct Pair:
-    int32_t slots[2]
-    float count
+cdef struct Pairs:
+    const uint16_t* positions
+    const float* counts
+    Py_ssize_t first_slots[2]
 
 cdef struct State:
     float bias
@@ -48,45 +49,44 @@ def deal_pairs(
     const int64_t[::1] offsets,
     const int32_t[::1] columns,
     const float[::1] counts,
-    const int32_t[::1] row_slots,
-    const int32_t[::1] column_slots,
+    const int64_t[::1] row_positions,
     uint64_t seed,
     uint64_t key,
     int64_t[::1] starts,
-    int32_t[:, ::1] pairs,
+    uint16_t[:, ::1] pairs,
+    float[::1] pair_counts,
 ):
     """Deals CSR entries into n blocks by column mod n, a power of two, and shuffles each block.
 
     `starts` begins as n + 2 zeros; block b ends up as pairs[starts[b]:starts[b + 1]].
     """
-    cdef Pair* out = <Pair*>&pairs[0, 0] if pairs.shape[0] else NULL
     cdef uint64_t state = stream(seed, key)
-    cdef Py_ssize_t row, i, j, block, mask = starts.shape[0] - 3
+    cdef Py_ssize_t row, i, j, block, mask = starts.shape[0] - 3, shift = count_bits(mask)
     with nogil:
         for i in range(columns.shape[0]):
             starts[(columns[i] & mask) + 2] += 1
         for block in range(2, starts.shape[0]):
             starts[block] += starts[block - 1]
-        for row in range(row_slots.shape[0]):
+        for row in range(row_positions.shape[0]):
             for i in range(offsets[row], offsets[row + 1]):
                 block = columns[i] & mask
                 j = starts[block + 1]
                 starts[block + 1] += 1
-                out[j].slots[0], out[j].slots[1] = row_slots[row], column_slots[columns[i]]
-                out[j].count = counts[i]
-        for block in range(starts.shape[0] - 2):
-            shuffle(out + starts[block], starts[block + 1] - starts[block], &state)
-
-
-cdef void shuffle(Pair* pairs, Py_ssize_t n, uint64_t* state) noexcept nogil:
-    cdef Py_ssize_t i, j
-    for i in range(1, n):
-        j = scale_below(<uint32_t>next_bits(state), i + 1)
-        pairs[i], pairs[j] = pairs[j], pairs[i]
+                pairs[j, 0], pairs[j, 1] = row_positions[row], columns[i] >> shift
+                pair_counts[j] = counts[i]
+        for block in range(mask + 1):
+            for i in range(starts[block] + 1, starts[block + 1]):
+                j = starts[block] + scale_below(<uint32_t>next_bits(&state), i - starts[block] + 1)
+                pairs[i, 0], pairs[j, 0] = pairs[j, 0], pairs[i, 0]
+                pairs[i, 1], pairs[j, 1] = pairs[j, 1], pairs[i, 1]
+                pair_counts[i], pair_counts[j] = pair_counts[j], pair_counts[i]
 
 
 def train_pairs(
-    const int32_t[:, ::1] pairs,
+    const uint16_t[:, ::1] positions,
+    const float[::1] counts,
+    Py_ssize_t first_word,
+    Py_ssize_t first_context,
     float[:, ::1] vectors,
     float[:, ::1] states,
     int dim,
@@ -98,27 +98,34 @@ def train_pairs(
 ):
     """One pass over the pairs. Returns the sum of f(count) × error² / 2.
 
-    `vectors` has a padded row, and `states` a State, for each slot.
+    `vectors` has a padded row, and `states` a State, for each slot. Positions count from the
+    slots `first_word` and `first_context`.
     """
-    cdef const Pair* first = <const Pair*>&pairs[0, 0]
+    cdef Pairs pairs
+    pairs.first_slots[0], pairs.first_slots[1] = first_word, first_context
     cdef State* state = <State*>&states[0, 0]
     cdef Rule rule = Rule(log_x_max, alpha, rate, bias_rate)
     cdef Py_ssize_t width = vectors.shape[1], start = 0, n, ahead
     cdef Batch batch
     cdef double loss = 0
     with nogil:
-        while start < pairs.shape[0]:
-            n = min(BATCH, batch_size, pairs.shape[0] - start)
-            ahead = min(BATCH, pairs.shape[0] - start - n)
-            predict(first + start, n, ahead, &vectors[0, 0], width, dim, state, &batch)
+        while start < counts.shape[0]:
+            pairs.positions, pairs.counts = &positions[start, 0], &counts[start]
+            n = min(BATCH, batch_size, counts.shape[0] - start)
+            ahead = min(BATCH, counts.shape[0] - start - n)
+            predict(pairs, n, ahead, &vectors[0, 0], width, dim, state, &batch)
             loss += find_steps(&batch, rule)
-            apply_steps(first + start, n, ahead, &vectors[0, 0], width, state, &batch)
+            apply_steps(pairs, n, ahead, &vectors[0, 0], width, state, &batch)
             start += n
     return loss
 
 
+cdef inline Py_ssize_t slot(Pairs pairs, Py_ssize_t i, Py_ssize_t side) noexcept nogil:
+    return pairs.first_slots[side] + pairs.positions[2 * i + side]
+
+
 cdef inline void predict(
-    const Pair* pairs, Py_ssize_t n, Py_ssize_t ahead, const float* vectors, Py_ssize_t width,
+    Pairs pairs, Py_ssize_t n, Py_ssize_t ahead, const float* vectors, Py_ssize_t width,
     int dim, const State* states, Batch* batch,
 ) noexcept nogil:
     cdef Py_ssize_t i, k, side
@@ -135,8 +142,8 @@ cdef inline void predict(
             for side in range(2):
                 batch.vector_squares[side][i] = batch.bias_squares[side][i] = 1
     for i in range(n):
-        fetch(pairs[i + ahead].slots[0], vectors, width, states)
-        word, context = vectors + pairs[i].slots[0] * width, vectors + pairs[i].slots[1] * width
+        fetch(slot(pairs, i + ahead, 0), vectors, width, states)
+        word, context = vectors + slot(pairs, i, 0) * width, vectors + slot(pairs, i, 1) * width
         dot = word_square = context_square = vzero()
         for k in range(width // LANES):
             w, c = vload_once(word + k * LANES), vload_once(context + k * LANES)
@@ -144,9 +151,9 @@ cdef inline void predict(
             word_square += w * w
             context_square += c * c
         vsum4(sums, context_square, word_square, dot, dot)
-        batch.count[i], batch.prediction[i] = pairs[i].count, sums[2]
+        batch.count[i], batch.prediction[i] = pairs.counts[i], sums[2]
         for side in range(2):
-            state = states + pairs[i].slots[side]
+            state = states + slot(pairs, i, side)
             batch.prediction[i] += state.bias
             batch.mean_square[side][i] = sums[side] * share
             batch.vector_squares[side][i] = state.vector_squares
@@ -154,12 +161,12 @@ cdef inline void predict(
 
 
 cdef inline void fetch(
-    Py_ssize_t slot, const float* vectors, Py_ssize_t width, const State* states
+    Py_ssize_t row, const float* vectors, Py_ssize_t width, const State* states
 ) noexcept nogil:
     cdef Py_ssize_t line
     for line in range(width // 16 + 1):
-        prefetch(vectors + slot * width + 16 * line)
-    prefetch(states + slot)
+        prefetch(vectors + row * width + 16 * line)
+    prefetch(states + row)
 
 
 cdef inline float find_steps(Batch* batch, Rule rule) noexcept nogil:
@@ -186,7 +193,7 @@ cdef inline float find_steps(Batch* batch, Rule rule) noexcept nogil:
 
 
 cdef inline void apply_steps(
-    const Pair* pairs, Py_ssize_t n, Py_ssize_t ahead, float* vectors, Py_ssize_t width,
+    Pairs pairs, Py_ssize_t n, Py_ssize_t ahead, float* vectors, Py_ssize_t width,
     State* states, const Batch* batch,
 ) noexcept nogil:
     cdef Py_ssize_t i, k, side
@@ -197,11 +204,11 @@ cdef inline void apply_steps(
     cdef vf w, c
     cdef vf steps[2]
     for i in range(n):
-        fetch(pairs[i + ahead].slots[1], vectors, width, states)
-        word, context = vectors + pairs[i].slots[0] * width, vectors + pairs[i].slots[1] * width
+        fetch(slot(pairs, i + ahead, 1), vectors, width, states)
+        word, context = vectors + slot(pairs, i, 0) * width, vectors + slot(pairs, i, 1) * width
         square = batch.gradient[i] * batch.gradient[i]
         for side in range(2):
-            state = states + pairs[i].slots[side]
+            state = states + slot(pairs, i, side)
             state.bias -= batch.bias_step[side][i]
             state.bias_squares += square
             state.vector_squares += square * batch.mean_square[side][i]

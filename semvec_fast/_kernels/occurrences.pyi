@@ -1,14 +1,24 @@
 import numpy as np
 
-def index_tokens(
+def lay_out(
     ids: np.ndarray,
     bounds: np.ndarray,
     start: int,
     stop: int,
     places: np.ndarray,
     markers: bool,
-    cursors: np.ndarray,
     sequence: np.ndarray | None = None,
-    positions: np.ndarray | None = None,
+    new_bounds: np.ndarray | None = None,
     at: int = 0,
 ) -> int: ...
+def mark_starts(bounds: np.ndarray) -> np.ndarray: ...
+def count_words(sequence: np.ndarray, counts: np.ndarray) -> None: ...
+def sort_positions(
+    sequence: np.ndarray,
+    start: int,
+    stop: int,
+    low: int,
+    high: int,
+    cursors: np.ndarray,
+    positions: np.ndarray,
+) -> None: ...

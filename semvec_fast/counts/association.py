@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from semvec_fast._core.checks import check_real
+from semvec_fast._core.estimator import Estimator
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.matrices import as_csr
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
@@ -58,6 +59,8 @@ def npmi(
 def _score(
     matrix: Any, measure: str, smoothing: Any, shift: Any, folder: Any, n_jobs: Any
 ) -> sparse.csr_matrix:
+    if isinstance(matrix, Estimator):
+        raise TypeError(f"matrix is a {type(matrix).__name__}; pass counts, such as its matrix_")
     storage = Storage.checked(None, folder)
     with Workers(resolve_n_jobs(n_jobs)) as workers:
         association = Association(matrix, workers, smoothing, shift)
@@ -95,8 +98,10 @@ class Association:
             raise ValueError("matrix holds infinity, or its sum overflows; scale it down")
 
     def score(self, measure: str, storage: Storage, workers: Workers) -> sparse.csr_matrix:
-        ranges = split_rows(self.counts.indptr, ENTRIES_PER_TASK)
-        pool = BlockPool(np.float32)
+        indptr = self.counts.indptr
+        ranges = split_rows(indptr, ENTRIES_PER_TASK)
+        largest = max((int(indptr[stop] - indptr[start]) for start, stop in ranges), default=0)
+        pool = BlockPool(np.float32, largest + LANES)
         blocks = workers.stream(lambda rows: self.score_rows(*rows, measure, pool), ranges)
         return storage.assemble(blocks, pool, self.counts.shape[1], self.counts.nnz, workers)
 
@@ -104,7 +109,7 @@ class Association:
         self, start: int, stop: int, measure: str, pool: BlockPool | None = None
     ) -> RowBlock:
         offsets, columns, counts = self._rows(start, stop)
-        block = (pool or BlockPool(np.float32)).take(stop - start, len(columns) + LANES)
+        block = (pool or BlockPool(np.float32, len(columns) + LANES)).take(stop - start)
         factors = self.row_factors[start:stop], self.column_factors
         least_ratio = 1 + 2**-24 if measure == "ppmi" else 0  # above 1 once rounded to float32
         total = self.total if measure == "npmi" else 0

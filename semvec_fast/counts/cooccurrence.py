@@ -38,7 +38,8 @@ class Cooccurrence(Estimator):
     keep_gaps: words with neither row nor column still take up their place in a window.
     markers: put "<s>" before and "</s>" after each document or sentence.
     memory_budget: bytes. A result over half of it is built in unnamed files in `folder` (by default
-        the temporary folder), and `matrix_` maps them read-only.
+        the temporary folder), and `matrix_` maps them.
+    tokenizer: for raw strings.
 
     After `fit`: `matrix_` (CSR), its labels `words_` and `column_words_`, and `word_counts_`.
     """
@@ -84,7 +85,7 @@ class Cooccurrence(Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Count a `Corpus`, strings or token lists."""
         min_count = self._check_options()
-        corpus = as_corpus(X, self.tokenizer, n_jobs=self.n_jobs, progress=self.progress)
+        corpus = self._as_corpus(X)
         counts = self._count(corpus, min_count)
         if 0 in counts.matrix.shape:
             raise ValueError(
@@ -96,35 +97,27 @@ class Cooccurrence(Estimator):
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add documents, and their new words. The result is that of one `fit` on all of them."""
         if not self.__sklearn_is_fitted__():
-            corpus = as_corpus(X, self.tokenizer, n_jobs=self.n_jobs, progress=self.progress)
-            return self._adopt([self.count_shard(corpus)], corpus.preparation)
+            return self.fit_shards([self.count_shard(X)])
         corpus = as_prepared_corpus(X, self.preparation_, n_jobs=self.n_jobs)
-        shards = self._check_shards([*self._shards, self.count_shard(corpus)])
+        shards = self._check_shards([*self._shards, self._count_all(corpus)])
         # Merging only shards of like size copies each count a logarithmic number of times.
         while len(shards) > 1 and shards[-2].matrix.nnz <= 2 * shards[-1].matrix.nnz:
             shards[-2:] = [self.merge(shards[-2:])]
         return self._adopt(shards, self.preparation_)
 
-    def count_shard(self, corpus: Corpus) -> PairCounts:
-        """The counts of part of the text, rare words included. The model does not change."""
-        min_count = self._check_options()
-        if min_count > 1 and not self.keep_gaps and None in self._given_words():
-            raise ValueError(
-                "with keep_gaps=False, windows depend on which words reach min_count in the whole "
-                "text; count it in one fit, or name the words in row_words and column_words"
-            )
-        return self._count(corpus, min_count=0)
+    def count_shard(self, X: Any) -> PairCounts:
+        """The counts of some of the documents, rare words included. The model does not change."""
+        return self._count_all(self._as_corpus(X))
 
     def merge(self, shards: Iterable[PairCounts]) -> PairCounts:
         """One shard for the text of several, in their order. The model does not change."""
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
             return merge_counts(self._check_shards(list(shards)), self._storage(), workers)
 
-    def fit_shards(
-        self, shards: Iterable[PairCounts], preparation: Preparation | None = None
-    ) -> Self:
-        """Become the model of the shards' text, which `preparation` turned into tokens."""
-        return self._adopt([self.merge(shards)], preparation)
+    def fit_shards(self, shards: Iterable[PairCounts]) -> Self:
+        """Become the model of the shards' documents, which were counted with these options."""
+        merged = self.merge(shards)
+        return self._adopt([merged], merged.preparation)
 
     @property
     def matrix_(self) -> sparse.csr_matrix:
@@ -146,8 +139,8 @@ class Cooccurrence(Estimator):
 
     def count(self, word: str, context: str) -> float:
         """The entry for a pair of words."""
-        row, column = _find(self._row_of, word, "row"), _find(self._column_of, context, "column")
-        return self.matrix_[row, column].item()
+        row = self._find(self._row_of, word, "row")
+        return self.matrix_[row, self._find(self._column_of, context, "column")].item()
 
     def associates(
         self, word: str, k: int = 10, *, measure: str = "ppmi", min_pair_count: float = 0
@@ -157,7 +150,7 @@ class Cooccurrence(Estimator):
         PMI favours pairs seen once or twice; those under `min_pair_count` are left out.
         """
         check_choice("measure", measure, ("count", *MEASURES))
-        k, row = check_int("k", k, 0), _find(self._row_of, word, "row")
+        k, row = check_int("k", k, 0), self._find(self._row_of, word, "row")
         counts = self.matrix_[row]
         columns, scores = counts.indices, counts.data
         if measure != "count":
@@ -187,6 +180,13 @@ class Cooccurrence(Estimator):
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
             return Association(self.matrix_, workers)
 
+    def _find(self, places: dict[str, int], word: str, axis: str) -> int:
+        if word in places:
+            return places[word]
+        tokens = self.preparation_(word) if self.preparation_ and isinstance(word, str) else []
+        hint = f"; did you mean {tokens[0]!r}?" if len(tokens) == 1 and tokens[0] in places else ""
+        raise KeyError(f"{word!r} has no {axis}: it is not in the text, or was left out{hint}")
+
     def _check_options(self) -> int:
         self._window()
         self._given_words()
@@ -205,14 +205,25 @@ class Cooccurrence(Estimator):
             "column_words", self.column_words
         )
 
+    def _as_corpus(self, X: Any) -> Corpus:
+        return as_corpus(X, self.tokenizer, n_jobs=self.n_jobs, progress=self.progress)
+
+    def _count_all(self, corpus: Corpus) -> PairCounts:
+        if self._check_options() > 1 and not self.keep_gaps and None in self._given_words():
+            raise ValueError(
+                "with keep_gaps=False, windows depend on which words reach min_count in the whole "
+                "text; count it in one fit, or name the words in row_words and column_words"
+            )
+        return self._count(corpus, min_count=0)
+
     def _count(self, corpus: Corpus, min_count: int) -> PairCounts:
         rule = (self._window(), *self._given_words(), min_count)
         with Workers(resolve_n_jobs(self.n_jobs)) as workers:
             return count_pairs(corpus, *rule, self._storage(), workers, self.progress)
 
     def _check_shards(self, shards: list[PairCounts]) -> list[PairCounts]:
-        if not shards:
-            raise ValueError("shards is empty; count at least one")
+        if not shards or not all(isinstance(shard, PairCounts) for shard in shards):
+            raise TypeError(f"shards must be results of count_shard, not {reprlib.repr(shards)}")
         if not all(shard.complete for shard in shards):
             raise ValueError(
                 "fit left out the words under min_count, so their counts cannot grow; "
@@ -249,9 +260,3 @@ def _check_words(name: str, words: Any) -> list[str] | None:
         repeated = Counter(listed).most_common(1)[0][0]
         raise ValueError(f"{name} has {repeated!r} more than once; list each word once")
     return listed
-
-
-def _find(places: dict[str, int], word: str, axis: str) -> int:
-    if word not in places:
-        raise KeyError(f"{word!r} has no {axis}: it is not in the text, or was left out")
-    return places[word]

@@ -22,7 +22,7 @@ class CentroidDiscriminant(LinearModel):
     threads.
 
     Fitted attributes: `classes_`, `centroids_` (one row per class), `coef_` and `intercept_` (of
-    `decision_function`) and `words_` (None for a plain matrix).
+    `decision_function`), `words_` (None for a plain matrix) and `n_features_in_`.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = LinearModel._saved_fields | {

@@ -15,6 +15,7 @@ from semvec_fast.counts.result_storage import Storage
 from semvec_fast.counts.row_builder import Placed, add_matrices
 from semvec_fast.counts.windows import Window, WindowCounter, count_segments
 from semvec_fast.text.corpus import Corpus
+from semvec_fast.text.preparation import Preparation
 
 MARKERS = ["<s>", "</s>"]
 
@@ -38,15 +39,18 @@ class Labels(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class PairCounts(Persistent):
-    """What `Cooccurrence.count_shard` gives and `Cooccurrence.merge` takes. It can be pickled."""
+    """The counts of part of a text, from `Cooccurrence.count_shard`. It can be pickled.
+
+    It has no public attributes: pass it to `Cooccurrence.merge` or `Cooccurrence.fit_shards`.
+    """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
         "matrix": Sparse("rows", "columns"),
         "row_words": Words("rows"),
         "row_counts": Array(np.int64, "rows", minimum=0),
         "fixed_rows": int,
-        "column_words": Words("columns"),
-        "column_counts": Array(np.int64, "columns", minimum=0),
+        "column_words": Words("columns", optional=True),  # None where they are the rows'
+        "column_counts": Array(np.int64, "columns", minimum=0, optional=True),
         "fixed_columns": int,
         "window": tuple,
         "complete": bool,
@@ -57,10 +61,12 @@ class PairCounts(Persistent):
     columns: Labels
     window: Window
     complete: bool  # no pair was left out because a word was rare
+    preparation: Preparation | None = None  # of the text; a fitted model saves it
 
     def pruned(self, min_count: int, storage: Storage, workers: Workers) -> "PairCounts":
-        (rows, row_places), (columns, column_places) = (
-            labels.pruned(min_count) for labels in (self.rows, self.columns)
+        rows, row_places = self.rows.pruned(min_count)
+        columns, column_places = (
+            (rows, row_places) if self.columns is self.rows else self.columns.pruned(min_count)
         )
         if rows is self.rows and columns is self.columns:
             return self
@@ -77,13 +83,17 @@ class PairCounts(Persistent):
         return cls(sparse.csr_matrix((0, 0)), nothing, nothing, Window(1), True)
 
     def _saved_values(self) -> dict[str, Any]:
-        values = (self.matrix, *self.rows, *self.columns, astuple(self.window), self.complete)
+        columns = (None, None, 0) if self.columns is self.rows else self.columns
+        values = (self.matrix, *self.rows, *columns, astuple(self.window), self.complete)
         return dict(zip(self._saved_fields, values, strict=True))
 
     def _restore(self, values: dict[str, Any]) -> None:
         self.matrix, *labels, window, self.complete = (values[name] for name in self._saved_fields)
-        self.rows, self.columns = Labels(*labels[:3]), Labels(*labels[3:])
-        self.window = Window(*window)
+        self.rows = Labels(*labels[:3])
+        self.columns = self.rows if labels[3] is None else Labels(*labels[3:])
+        self.window = Window.checked(*window)
+        if self.columns.counts is None or self.matrix.shape != _shape(self.rows, self.columns):
+            raise ValueError("its columns do not fit its matrix")
 
 
 def count_pairs(
@@ -115,9 +125,9 @@ def count_pairs(
         for given, labels in ((row_words, rows), (column_words, columns))
     )
     counter = WindowCounter(
-        corpus, window, row_places, column_places, _shape(rows, columns), workers
+        corpus, window, row_places, column_places, _shape(rows, columns), storage, workers
     )
-    return PairCounts(counter.count(storage, progress), rows, columns, window, complete)
+    return PairCounts(counter.count(progress), rows, columns, window, complete, corpus.preparation)
 
 
 def merge_counts(shards: Sequence[PairCounts], storage: Storage, workers: Workers) -> PairCounts:
@@ -134,7 +144,9 @@ def merge_counts(shards: Sequence[PairCounts], storage: Storage, workers: Worker
     terms = list(map(Placed, [shard.matrix for shard in shards], row_places, column_places))
     binary = window.weighting == "binary"
     matrix = add_matrices(terms, _shape(rows, columns), binary, storage, workers)
-    return PairCounts(matrix, rows, columns, window, all(shard.complete for shard in shards))
+    complete = all(shard.complete for shard in shards)
+    largest = max(shards, key=lambda shard: shard.rows.counts.sum())  # an empty one cannot tell
+    return PairCounts(matrix, rows, columns, window, complete, largest.preparation)
 
 
 def _choose(

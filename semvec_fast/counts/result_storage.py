@@ -5,11 +5,11 @@ import math
 import mmap
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +18,7 @@ from semvec_fast._core import matrices
 from semvec_fast._core.checks import check_memory, check_real, memory_limit
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.threads import Workers
+from semvec_fast.text.id_arrays import ArrayWriter
 
 SMALLER = "use a smaller window or a higher min_count"
 SPILL = f"{SMALLER}, or set memory_budget to build it on disk"
@@ -38,20 +39,21 @@ class RowBlock(NamedTuple):
 class BlockPool:
     """Uses the memory of blocks again: clearing fresh pages costs as much as filling them."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = np.dtype(dtype)
+    def __init__(self, dtype: Any, capacity: int) -> None:
+        self.dtype, self.capacity = np.dtype(dtype), capacity
         self._free: list[tuple[Any, Any]] = []
 
-    def take(self, n_rows: int, n_entries: int) -> RowBlock:
-        lengths = np.empty(n_rows, np.int64)
+    def take(self, n_rows: int) -> RowBlock:
+        lengths, size = np.empty(n_rows, np.int64), self.capacity
         with suppress(IndexError):
-            columns, values = self._free.pop()
-            if len(columns) >= n_entries:
-                return RowBlock(lengths, columns, values)
-        return RowBlock(lengths, np.empty(n_entries, np.int32), np.empty(n_entries, self.dtype))
+            return RowBlock(lengths, *self._free.pop())
+        return RowBlock(lengths, np.empty(size, np.int32), np.empty(size, self.dtype))
 
     def give_back(self, block: RowBlock) -> None:
         self._free.append((block.columns.base, block.values.base))
+
+    def clear(self) -> None:
+        self._free.clear()
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Storage:
     budget: float = math.inf
     folder: PathLike | None = None
     always_on_disk: bool = False
+    dtype: Any = None  # of the result's values, if not that in which they are computed
 
     @classmethod
     def checked(cls, memory_budget: Any, folder: Any) -> Self:
@@ -70,9 +73,9 @@ class Storage:
             return cls(math.inf, folder)
         return cls(check_real("memory_budget", memory_budget, above=0), folder)
 
-    def on_disk(self) -> "Storage":
+    def for_parts(self) -> "Storage":
         """For intermediate results, which get no share of a budget."""
-        return replace(self, always_on_disk=self.budget < math.inf)
+        return replace(self, always_on_disk=self.budget < math.inf, dtype=None)
 
     def fits(self, n_bytes: float) -> bool:
         return n_bytes <= self.budget / 2 and not self.always_on_disk
@@ -81,17 +84,12 @@ class Storage:
         if self.fits(n_bytes):
             check_memory(n_bytes, purpose, SPILL)
             return
-        folder = self.folder or tempfile.gettempdir()
-        if n_bytes > (free := shutil.disk_usage(folder).free):
+        if n_bytes > (free := shutil.disk_usage(self._folder).free):
             raise OSError(
                 errno.ENOSPC,
-                f"{purpose} would need {n_bytes / 1e9:,.1f} GB, and {folder} has "
+                f"{purpose} would need {n_bytes / 1e9:,.1f} GB, and {self._folder} has "
                 f"{free / 1e9:,.1f} GB free; {SMALLER}, or name another folder",
             )
-
-    def temporary_file(self) -> IO[bytes]:
-        """It has no name, so its space is freed with its last map, even if the process dies."""
-        return tempfile.TemporaryFile(dir=self.folder)
 
     def assemble(
         self,
@@ -100,10 +98,14 @@ class Storage:
         n_columns: int,
         most_entries: int,
         workers: Workers,
+        edit: Callable[[np.ndarray, np.ndarray, np.ndarray], None] | None = None,
     ) -> sparse.csr_matrix:
-        """Stacks blocks as they arrive, so that no more than a few are held at once."""
-        entry_bytes = 4 + pool.dtype.itemsize
-        lengths = [np.zeros(1, np.int64)]
+        """Stacks blocks as they arrive, so that no more than a few are held at once.
+
+        `edit` may then change the offsets, columns and values in place.
+        """
+        dtype = np.dtype(self.dtype or pool.dtype)
+        entry_bytes, lengths = 4 + dtype.itemsize, [np.zeros(1, np.int64)]
 
         def noted() -> Iterator[RowBlock]:
             for block in blocks:
@@ -111,34 +113,42 @@ class Storage:
                 yield block
 
         if self.fits(most_entries * entry_bytes):
-            capacity = int(min(most_entries, memory_limit() / entry_bytes))
-            columns, values = _join_in_memory(noted(), pool, capacity, workers)
+            capacity = most_entries
+            if capacity > 1 << 23:  # looking the limit up outlasts a small job
+                capacity = int(min(capacity, memory_limit() / entry_bytes))
+            columns, values = _join_in_memory(noted(), pool, dtype, capacity, workers)
         else:
-            columns, values = self._join_on_disk(noted(), pool)
-            if self.fits(len(values) * entry_bytes):
-                columns, values = np.array(columns), np.array(values)
-        return matrices.build_csr(np.concatenate(lengths).cumsum(), columns, values, n_columns)
+            columns, values = self._join_on_disk(noted(), pool, dtype)
+        pool.clear()
+        if is_mapped(values) and self.fits(len(values) * entry_bytes):
+            columns, values = np.array(columns), np.array(values)
+        offsets = np.concatenate(lengths).cumsum()
+        if edit is not None:
+            edit(offsets, columns, values)
+        if is_mapped(columns) and len(columns) > matrices.INT32_MAX:
+            columns = self._widen(columns)
+        return matrices.build_csr(offsets, columns, values, n_columns)
 
     def _join_on_disk(
-        self, blocks: Iterable[RowBlock], pool: BlockPool
+        self, blocks: Iterable[RowBlock], pool: BlockPool, dtype: Any
     ) -> tuple[np.ndarray, np.ndarray]:
-        with ExitStack() as stack:
-            narrow, wide, numbers = (stack.enter_context(self.temporary_file()) for _ in range(3))
-            for block in blocks:
-                narrow.write(block.columns.data)
-                numbers.write(block.values.data)
-                pool.give_back(block)
-            columns = map_file(narrow, np.int32)
-            if len(columns) > matrices.INT32_MAX:  # SciPy then needs 64-bit columns too
-                for start in range(0, len(columns), 1 << 20):
-                    wide.write(columns[start : start + (1 << 20)].astype(np.int64).data)
-                columns = map_file(wide, np.int64)
-            return columns, map_file(numbers, pool.dtype)
+        columns, values = ArrayWriter(np.int32, self._folder), ArrayWriter(dtype, self._folder)
+        for block in blocks:
+            columns.write(block.columns)
+            values.write(block.values)
+            pool.give_back(block)
+        return columns.finish(), values.finish()
 
+    def _widen(self, columns: np.ndarray) -> np.ndarray:
+        """SciPy needs 64-bit columns beside 64-bit offsets."""
+        wide = ArrayWriter(np.int64, self._folder)
+        for start in range(0, len(columns), 1 << 20):
+            wide.write(columns[start : start + (1 << 20)])
+        return wide.finish()
 
-def map_file(file: IO[bytes], dtype: Any) -> np.ndarray:
-    file.flush()
-    return np.memmap(file, dtype, "r") if file.tell() else np.empty(0, dtype)
+    @property
+    def _folder(self) -> PathLike:
+        return self.folder or tempfile.gettempdir()
 
 
 def is_mapped(array: Any) -> bool:
@@ -148,10 +158,10 @@ def is_mapped(array: Any) -> bool:
 
 
 def _join_in_memory(
-    blocks: Iterable[RowBlock], pool: BlockPool, capacity: int, workers: Workers
+    blocks: Iterable[RowBlock], pool: BlockPool, dtype: Any, capacity: int, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
     """Reserves `capacity`, of which only the pages that are written take memory."""
-    columns, values = np.empty(capacity, np.int32), np.empty(capacity, pool.dtype)
+    columns, values = np.empty(capacity, np.int32), np.empty(capacity, dtype)
     size = 0
 
     def placed() -> Iterator[tuple[slice, RowBlock]]:

@@ -2,73 +2,69 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from semvec_fast._core.arrays import aligned_zeros
 from semvec_fast._core.checks import INT32_MAX
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import cooccurrence as kernel
 from semvec_fast.counts.result_storage import BlockPool, RowBlock, Storage
 
-WORK_PER_TASK = 1 << 20
+WORK_PER_TASK = 1 << 19
 ROW_OVERHEAD = 16
 
 # Given the first row, a Scratch and the arrays of a RowBlock; tells how many rows it filled.
 Fill = Callable[..., int]
 
 
-@dataclass
 class RowBuilder:
-    n_columns: int
-    dtype: Any
-    binary: bool
-    storage: Storage
-    workers: Workers
+    """`work` estimates the additions for each row."""
 
-    def build(
+    def __init__(
         self,
-        fill: Fill,
         work: np.ndarray,
-        most_entries: int,
-        span: int = 0,
-        report: Callable[[float], None] = lambda share: None,
-    ) -> sparse.csr_matrix:
-        """`work` estimates the additions for each row; `report` is given each finished share."""
-        offsets = np.concatenate([[0], np.cumsum(work.clip(max=1 << 26) + ROW_OVERHEAD)])
-        size, ahead = self._plan(int(offsets[-1]))
-        ranges = split_rows(offsets, size)
-        room = size + self.n_columns + kernel.MARGIN
-        pool, own = BlockPool(self.dtype), threading.local()
+        n_columns: int,
+        dtype: Any,
+        binary: bool,
+        storage: Storage,
+        workers: Workers,
+    ) -> None:
+        self.n_columns, self.binary, self.workers = n_columns, binary, workers
+        self.work_before = np.append(0, np.cumsum(work.clip(max=1 << 26) + ROW_OVERHEAD))
+        # The blocks that are under way fit an eighth of the budget.
+        entries, n_threads = storage.budget / 8 / 12, workers.n_threads
+        affordable = max(entries / (2 * n_threads + 1) - n_columns, n_columns, 1)
+        size = int(min(max(WORK_PER_TASK, 2 * n_columns), self.work_before[-1] + 1, affordable))
+        self.ranges = split_rows(self.work_before, size)
+        self.ahead = min(2, entries / (size + n_columns) / n_threads)
+        self.pool = BlockPool(dtype, size + n_columns + kernel.MARGIN)
+
+    def blocks(
+        self, fill: Fill, span: int = 0, report: Callable[[float], None] = lambda share: None
+    ) -> Iterator[RowBlock]:
+        """The rows in order. `report` is given each finished share of the work."""
+        own = threading.local()
 
         def run(rows: tuple[int, int]) -> list[RowBlock]:
             if not hasattr(own, "scratch"):
-                own.scratch = kernel.Scratch(self.n_columns, np.dtype(self.dtype).itemsize, span)
+                sizes = (self.n_columns, self.pool.dtype.itemsize, span)
+                own.scratch = kernel.Scratch(*sizes, aligned_zeros)
             (start, stop), built = rows, []
             while start < stop:
-                block = pool.take(stop - start, room)
+                block = self.pool.take(stop - start)
                 built.append(block.first_rows(fill(start, own.scratch, *block)))
                 if self.binary:
                     built[-1].values[:] = 1
                 start += len(built[-1].lengths)
             return built
 
-        def blocks() -> Iterator[RowBlock]:
-            tasks = self.workers.stream(run, ranges, ahead=ahead)
-            for (start, stop), built in zip(ranges, tasks, strict=True):
-                yield from built
-                report((offsets[stop] - offsets[start]) / offsets[-1])
-
-        return self.storage.assemble(blocks(), pool, self.n_columns, most_entries, self.workers)
-
-    def _plan(self, work: int) -> tuple[int, float]:
-        """The work per task, and the tasks per thread, whose blocks fit an eighth of the budget."""
-        entries, n_threads = self.storage.budget / 8 / 12, self.workers.n_threads
-        affordable = max(entries / (2 * n_threads + 1) - self.n_columns, self.n_columns, 1)
-        size = int(min(max(WORK_PER_TASK, 2 * self.n_columns), work + 1, affordable))
-        return size, min(2, entries / (size + self.n_columns) / n_threads)
+        tasks = self.workers.stream(run, self.ranges, ahead=self.ahead)
+        for (start, stop), built in zip(self.ranges, tasks, strict=True):
+            yield from built
+            report((self.work_before[stop] - self.work_before[start]) / self.work_before[-1])
 
 
 class Placed(NamedTuple):
@@ -103,8 +99,9 @@ def add_matrices(
         rest = [(starts[start:], stops[start:], *arrays) for starts, stops, *arrays in sources]
         return kernel.add_rows(rest, *buffers)
 
-    builder = RowBuilder(shape[1], dtype, binary, storage, workers)
-    return builder.build(fill, work, int(np.minimum(work, shape[1]).sum()))
+    builder = RowBuilder(work, shape[1], dtype, binary, storage, workers)
+    most_entries = int(np.minimum(work, shape[1]).sum())
+    return storage.assemble(builder.blocks(fill), builder.pool, shape[1], most_entries, workers)
 
 
 def _as_source(term: Placed, n_rows: int, dtype: Any) -> tuple[np.ndarray, ...]:

@@ -6,24 +6,24 @@ that word's windows alone. The matrices of several chunks are then added.
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from semvec_fast._core.checks import check_bool, check_choice, check_int
+from semvec_fast._core.checks import INT32_MAX, check_bool, check_choice, check_int
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import cooccurrence as kernel
-from semvec_fast._kernels.occurrences import index_tokens
+from semvec_fast.counts import frequent_rows
+from semvec_fast.counts.chunks import Layout
 from semvec_fast.counts.result_storage import Storage
-from semvec_fast.counts.row_builder import Placed, RowBuilder, add_matrices, count_type
+from semvec_fast.counts.row_builder import Fill, Placed, RowBuilder, add_matrices, count_type
 from semvec_fast.text.corpus import Corpus
 
 MAX_CHUNK = 1 << 28  # positions are 32-bit
 MAX_ROW_WORK = 1 << 28  # a row is one kernel call, which must not hold up Ctrl-C
-TOKENS_PER_TASK = 1 << 18, 1 << 25  # least and most
 BYTES_PER_WORD = 200
 FAN_IN = 16
 
@@ -54,12 +54,6 @@ class Window:
         )
 
 
-class Index(NamedTuple):
-    sequence: np.ndarray  # the column of each token, with -1 between segments
-    positions: np.ndarray  # in `sequence`, sorted by row
-    starts: np.ndarray  # of each row in `positions`
-
-
 class WindowCounter:
     """`rows` and `columns` give the place, or -1, of the markers if any, then of each word."""
 
@@ -70,36 +64,61 @@ class WindowCounter:
         rows: np.ndarray,
         columns: np.ndarray,
         shape: tuple[int, int],
+        storage: Storage,
         workers: Workers,
     ) -> None:
-        self.corpus, self.window, self.shape, self.workers = corpus, window, shape, workers
+        self.corpus, self.window, self.shape = corpus, window, shape
+        self.storage, self.workers = storage, workers
         self.bounds = _segment_bounds(corpus, window)
-        spare = shape[1] + np.arange(len(columns)) % kernel.SPARE_COLUMNS
-        if not window.keep_gaps:
-            spare[rows < 0] = -1
-        places = np.stack([rows, np.where(columns < 0, spare, columns)], axis=1, dtype=np.int32)
-        self.places = np.roll(places, -2, axis=0) if window.markers else places
-
-        lengths = np.diff(self.bounds) + 2 * window.markers
-        longest = max(int(lengths.max(initial=0)) - 1, 1)
+        lengths = np.diff(self.bounds)
+        longest = max(int(lengths.max(initial=0)) + 2 * window.markers - 1, 1)
         self.reach = longest if isinstance(window.size, str) else min(window.size, longest)
         self.left = 0 if window.side == "right" else self.reach
         self.right = 0 if window.side == "left" else self.reach
         self.span = min(self.left + self.right, longest)
         self.weighted = window.weighting in ("harmonic", "linear")
         self.whole = self.reach == longest and not self.weighted
-        self.most_pairs = int((lengths * np.minimum(lengths, self.span, dtype=float)).sum())
+        self.per_token = self.span  # contexts, at most, on average
+        if self.span > 32:
+            pairs = (lengths * np.minimum(lengths + 2, self.span, dtype=float)).sum()
+            self.per_token = int(pairs / corpus.n_tokens) + 1
 
-    def count(self, storage: Storage, progress: bool | None) -> sparse.csr_matrix:
-        self._check_size(storage)
+        dropped = (rows < 0) & (columns < 0) & (not window.keep_gaps)
+        self.rows = self.columns = self._layout(columns, shape[1], dropped)
+        if shape[0] != shape[1] or not np.array_equal(rows, columns):
+            self.rows = self._layout(rows, shape[0], dropped)
+        counts = corpus.word_counts
+        if window.markers:
+            counts = np.append([len(lengths)] * 2, counts)
+        self.n_frequent = self._count_frequent_words(int(counts.max(initial=0)))
+        self.indexed_counts = counts[rows >= self.n_frequent]
+
+    def count(self, progress: bool | None) -> sparse.csr_matrix:
+        self._check_size()
         with Progress("Counting pairs", self.corpus.n_tokens, "tokens", progress) as bar:
-            return self._count_chunks(self._cut_chunks(storage), storage, bar)
+            return self._count_chunks(self._cut_chunks(), self.storage, bar)
 
-    def _check_size(self, storage: Storage) -> None:
-        needed = BYTES_PER_WORD * len(self.places)
-        if storage.budget < needed:
+    def _layout(self, places: np.ndarray, size: int, dropped: np.ndarray) -> Layout:
+        ids, markers, numbers = self.corpus.ids, self.window.markers, np.arange(len(places))
+        if not markers and np.array_equal(places, numbers):
+            return Layout(ids, self.bounds, None, markers)
+        places = np.where(places < 0, size + numbers % kernel.SPARE_COLUMNS, places)
+        places[dropped] = -1
+        return Layout(ids, self.bounds, np.roll(places.astype(np.int32), -2 * markers), markers)
+
+    def _count_frequent_words(self, largest_count: int) -> int:
+        symmetric = self.rows is self.columns and self.left == self.right
+        if not symmetric or self.weighted or self.whole or largest_count * self.span >= INT32_MAX:
+            return 0
+        budget = self.storage.budget / 8 / self.workers.n_threads
+        n_words = frequent_rows.count_frequent_words(self.corpus.n_tokens, self.reach, budget)
+        return min(n_words, self.shape[0])
+
+    def _check_size(self) -> None:
+        needed = BYTES_PER_WORD * len(self.corpus.words)
+        if self.storage.budget < needed:
             raise MemoryError(
-                f"memory_budget is {storage.budget:,.0f} bytes, and a vocabulary of "
+                f"memory_budget is {self.storage.budget:,.0f} bytes, and a vocabulary of "
                 f"{len(self.corpus.words):,} words needs at least {needed:,}"
             )
         if self.reach < 1000:
@@ -107,25 +126,32 @@ class WindowCounter:
         # All the words of one window pair with each other, in one order at least.
         segment = np.diff(self.bounds).argmax()
         start, stop = self.bounds[segment : segment + 2]
-        seen = np.zeros(len(self.places), bool)
+        seen = np.zeros(len(self.corpus.words), bool)
         seen[self.corpus.ids[start : min(stop, start + self.reach)]] = True
-        rows, columns = self.places[seen].T
-        n_rows, n_columns = np.sum(rows >= 0), np.sum((columns >= 0) & (columns < self.shape[1]))
-        n_entries = float(n_rows) * n_columns / (1 if self.window.side == "both" else 2)
-        storage.check_room(
+        n_entries = 1.0 if self.window.side == "both" else 0.5
+        for layout, size in zip((self.rows, self.columns), self.shape, strict=True):
+            words = np.flatnonzero(seen)
+            places = words if layout.places is None else layout.places[words]
+            n_entries *= np.count_nonzero((places >= 0) & (places < size))
+        self.storage.check_room(
             n_entries * (12 if self.weighted else 8),
             f"window={self.window.size!r} over a stretch of {stop - start:,} tokens",
         )
 
-    def _cut_chunks(self, storage: Storage) -> list[int]:
-        """Token positions between which the index fits half the budget, at 8 bytes a slot."""
-        n_tokens, slots = self.corpus.n_tokens, min(MAX_CHUNK, storage.budget / 16)
-        if not self.whole and n_tokens * self.span > MAX_ROW_WORK:
-            busiest = int(self.corpus.word_counts.max()) * self.span
+    def _cut_chunks(self) -> list[int]:
+        """Token positions between which the index and a copy of the ids fit half the budget."""
+        n_tokens, per_segment = self.corpus.n_tokens, 2 * self.window.markers
+        copied = self.rows.places is not None or self.columns.places is not None
+        total = n_tokens + per_segment * len(self.bounds)
+        slots = MAX_CHUNK
+        if 4 * (copied * total + self.indexed_counts.sum()) > self.storage.budget / 2:
+            slots = min(slots, self.storage.budget / 2 / (4 + 4 * copied))
+        busiest = int(self.indexed_counts.max(initial=0)) * self.span
+        if busiest > MAX_ROW_WORK and not self.whole:
             slots = min(slots, n_tokens * MAX_ROW_WORK / busiest)
 
         def slots_before(token: int) -> int:
-            return token + (1 + 2 * self.window.markers) * int(self.bounds.searchsorted(token))
+            return token + per_segment * int(self.bounds.searchsorted(token))
 
         cuts = [0]
         while cuts[-1] < n_tokens:
@@ -140,7 +166,7 @@ class WindowCounter:
         rows, columns = map(np.arange, self.shape)
         terms = [
             Placed(
-                self._count_chunks(cuts[i : i + step + 1], storage.on_disk(), bar), rows, columns
+                self._count_chunks(cuts[i : i + step + 1], storage.for_parts(), bar), rows, columns
             )
             for i in range(0, len(cuts) - 1, step)
         ]
@@ -150,23 +176,51 @@ class WindowCounter:
     def _count_chunk(
         self, start: int, stop: int, storage: Storage, bar: Progress
     ) -> sparse.csr_matrix:
-        sequence, positions, starts = self._index(start, stop)
-        occurrences, weights = np.diff(starts), self._weights()
+        n_frequent, workers = self.n_frequent, self.workers
+        fill, occurrences = self._prepare_rows(start, stop)
         most = occurrences * self.span
         dtype = np.float64 if self.weighted else count_type(most.max(initial=0) + 1)
-        rule = (sequence, positions, self.left, self.right, weights, self.whole)
-
-        def fill(first: int, *buffers: Any) -> int:
-            return kernel.count_windows(*rule, starts[first:], *buffers)
+        most_entries = int(np.minimum(most, self.shape[1]).sum())
+        work = occurrences * self.per_token
+        work[:n_frequent] = n_frequent
 
         binary = self.window.weighting == "binary"
-        return RowBuilder(self.shape[1], dtype, binary, storage, self.workers).build(
-            fill,
-            work=occurrences * (self.most_pairs // max(self.corpus.n_tokens, 1) + 1),
-            most_entries=min(int(np.minimum(most, self.shape[1]).sum()), self.most_pairs),
-            span=0 if self.whole else self.left + self.right,
-            report=lambda share: bar.advance(round(share * (stop - start))),
+        builder = RowBuilder(work, self.shape[1], dtype, binary, storage, workers)
+        span = 0 if self.whole else self.left + self.right
+        blocks = builder.blocks(
+            fill, span, lambda share: bar.advance(round(share * (stop - start)))
         )
+        del fill  # so that the index is freed with the last block
+        if not n_frequent:
+            return storage.assemble(blocks, builder.pool, self.shape[1], most_entries, workers)
+        return storage.assemble(
+            frequent_rows.with_room(blocks, n_frequent, builder.pool),
+            builder.pool,
+            self.shape[1],
+            2 * most_entries + n_frequent**2,
+            workers,
+            edit=partial(frequent_rows.mirror, n_frequent, workers),
+        )
+
+    def _prepare_rows(self, start: int, stop: int) -> tuple[Fill, np.ndarray]:
+        """The function that builds a chunk's rows, and how many windows each of them adds up."""
+        n_frequent, workers = self.n_frequent, self.workers
+        chunk = self.rows.chunk(start, stop, self.reach, workers)
+        if n_frequent:
+            triangle = frequent_rows.count_triangle(chunk, self.reach, n_frequent, workers)
+        positions, offsets = chunk.index(range(n_frequent, self.shape[0]), workers)
+        if self.columns is not self.rows:
+            del chunk
+            chunk = self.columns.chunk(start, stop, self.reach, workers)
+        text = (chunk.sequence, chunk.segment_starts, positions)
+        rule = (self.left, self.right, self._weights(), self.whole)
+
+        def fill(first: int, *buffers: Any) -> int:
+            if first < n_frequent:
+                return kernel.unfold_triangle(triangle, n_frequent, first, *buffers)
+            return kernel.count_windows(*text, *rule, offsets[first:], *buffers)
+
+        return fill, np.diff(offsets)
 
     def _weights(self) -> np.ndarray:
         if not self.weighted:
@@ -175,56 +229,6 @@ class WindowCounter:
         if self.window.weighting == "harmonic":
             return 1 / distances
         return (int(self.window.size) + 1 - distances) / int(self.window.size)
-
-    def _index(self, start: int, stop: int) -> Index:
-        """Threads count the rows of their own tokens, then write into slots of their own."""
-        n_rows = self.shape[0]
-        least, most = TOKENS_PER_TASK
-        n_parts = min(self.workers.n_threads, (stop - start) // max(least, 4 * n_rows))
-        cuts = np.linspace(start, stop, max(n_parts, (stop - start) // most + 1) + 1, dtype=int)
-        parts = [(a, b, self.places) for a, b in pairwise(cuts.tolist())]
-        if stop - start < self.corpus.n_tokens:
-            context_only = self.places | np.array([-1, 0], np.int32)
-            before, after = (
-                self._overlap(*edge, context_only) for edge in ((start, -1), (stop, 1))
-            )
-            parts = [(before, start, context_only), *parts, (stop, after, context_only)]
-
-        cursors = np.zeros((len(parts), n_rows + 16), np.uint32)
-        tasks = range(len(parts))
-        sizes = self.workers.map(lambda i: self._scan(*parts[i], cursors[i]), tasks)
-        starts = np.concatenate([[0], cursors[:, :n_rows].sum(axis=0, dtype=np.int64).cumsum()])
-        free = starts[:-1].astype(np.uint32)
-        for cursor in cursors[:, :n_rows]:
-            cursor[:], free = free, free + cursor
-
-        at = np.cumsum([kernel.MARGIN, *sizes])
-        sequence = np.empty(at[-1] + kernel.MARGIN, np.int32)
-        sequence[: at[0]] = sequence[at[-1] :] = -1
-        positions = np.empty(starts[-1] + kernel.MARGIN, np.uint32)
-        positions[starts[-1] :] = kernel.MARGIN
-        self.workers.map(
-            lambda i: self._scan(*parts[i], cursors[i], sequence, positions, at[i]), tasks
-        )
-        return Index(sequence, positions, starts)
-
-    def _overlap(self, edge: int, direction: int, context_only: np.ndarray) -> int:
-        """How far beyond a chunk's edge its windows can reach, given that words may be dropped."""
-        limit = int(self.bounds[self.bounds.searchsorted(edge + (direction < 0)) - (direction < 0)])
-        distance, unused = self.reach, np.zeros(1, np.uint32)
-        while distance < abs(limit - edge):
-            start, stop = sorted((edge, edge + direction * distance))
-            if self._scan(start, stop, context_only, unused) >= self.reach:
-                return edge + direction * distance
-            distance *= 2
-        return limit
-
-    def _scan(self, start: int, stop: int, places: np.ndarray, *outputs: Any) -> int:
-        first = self.bounds.searchsorted(start, "right") - 1
-        bounds = self.bounds[first : self.bounds.searchsorted(stop) + 1]
-        return index_tokens(
-            self.corpus.ids, bounds, start, stop, places, self.window.markers, *outputs
-        )
 
 
 def count_segments(corpus: Corpus, window: Window) -> int:

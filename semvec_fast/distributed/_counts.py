@@ -8,7 +8,7 @@ from semvec_fast.counts.count_vectorizer import CountVectorizer
 from semvec_fast.counts.pair_counts import PairCounts
 from semvec_fast.counts.statistics import TermStatistics
 from semvec_fast.distributed._cluster import Cluster
-from semvec_fast.distributed._corpus import ClusterCorpus, describe, merge_statistics, tokenise
+from semvec_fast.distributed._corpus import ClusterCorpus, merge_statistics, tokenise
 from semvec_fast.text.corpus import Corpus
 
 
@@ -26,11 +26,12 @@ def fit_cooccurrence(model: Cooccurrence, texts: Any, cluster: Cluster) -> Coocc
         corpora = [cluster.submit(_keep_words, part, shared) for part in corpus.parts]
     else:
         corpora = tokenise(cluster, texts, model.tokenizer)
-    counter = cluster.share(_for_workers(model).set_params(min_count=1, progress=False))
+    counter = cluster.share(
+        _for_workers(model).set_params(min_count=1, tokenizer=None, progress=False)
+    )
     parts = [cluster.submit(Cooccurrence.count_shard, counter, corpus) for corpus in corpora]
-    _, preparation = describe(cluster, corpora)
     del corpora
-    model.fit_shards([cluster.gather(cluster.reduce(_merge_pairs, parts, counter))], preparation)
+    model.fit_shards([cluster.gather(cluster.reduce(_merge_pairs, parts, counter))])
     if 0 in model.matrix_.shape:
         raise ValueError(f"no word occurs min_count={model.min_count} times; lower min_count")
     return model

@@ -9,13 +9,14 @@ import numpy as np
 from semvec_fast._core.checks import check_bool, check_int, check_real, check_seed
 from semvec_fast._core.estimator import Estimator
 from semvec_fast._core.files import PathLike
-from semvec_fast._core.progress import Callback
+from semvec_fast._core.progress import Callback, check_callback
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast.counts.cooccurrence import Cooccurrence
 from semvec_fast.counts.result_storage import Storage
 from semvec_fast.counts.windows import Window
-from semvec_fast.embeddings.glove_run import FRESH_STATE, Plan, Run
+from semvec_fast.embeddings.epochs import Plan, check_resumable
+from semvec_fast.embeddings.glove_run import FRESH_STATE, Run
 from semvec_fast.embeddings.pair_source import PairSource, read_source
 from semvec_fast.text.inputs import as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
@@ -26,36 +27,34 @@ from semvec_fast.vectors.word_vectors import WordVectors
 class GloVe(Estimator):
     """Learns vectors w and c and biases such that w_i . c_j + b_i + b_j is near ln(count_ij).
 
-    Parameters
-    ----------
-    dim : the length of each vector.
-    window, weighting : how text is counted, as in `Cooccurrence`, with rare words dropped first.
-    x_max, alpha : a pair's squared error has the weight min(1, count / x_max) ** alpha.
-    min_count : rarer words are dropped.
-    learning_rate : AdaGrad's rate for the vectors.
-    epochs : passes over the pairs.
-    balance : centre `vectors_` on the common words and even out their principal axes. It is left
+    dim: the length of each vector.
+    window, weighting: how text is counted, as in `Cooccurrence`, with rare words dropped first.
+    x_max, alpha: a pair's squared error has the weight min(1, count / x_max) ** alpha.
+    min_count: rarer words are dropped.
+    learning_rate: AdaGrad's rate for the vectors.
+    epochs: passes over the pairs.
+    balance: centre `vectors_` on the common words and even out their principal axes. It is left
         out with `initial_vectors`, and with fewer than ten words per dimension.
-    initial_vectors : a `WordVectors` to start from, for the words that it has.
-    frozen_words : words whose vectors stay as they start.
-    memory_budget, folder : as in `Cooccurrence`, for the pairs. The vectors are always in memory.
-    tokenizer : for raw strings.
-    random_state : a whole number repeats the run bit for bit, for any `n_jobs`.
-    callback : gets a `Step` after each epoch, and may save the model or return True to stop.
+    initial_vectors: a `WordVectors` to start from, for the words that it has.
+    frozen_words: words whose vectors stay as they start.
+    memory_budget, folder: as in `Cooccurrence`, for the pairs. The vectors are always in memory.
+    tokenizer: for raw strings.
+    random_state: a whole number repeats the run bit for bit, for any `n_jobs`.
+    callback: gets a `Step` after each epoch, and may save the model or return True to stop.
 
-    Attributes
-    ----------
-    vectors_ : w + c for each word, balanced, as `WordVectors`.
-    word_vectors_, context_vectors_ : w and c, as trained.
-    biases_ : two rows, the biases of the words and of the contexts.
-    loss_ : the mean over pairs of half the weighted squared error, in each epoch so far.
+    After `fit`:
+
+    vectors_: w + c for each word, balanced, as `WordVectors`.
+    word_vectors_, context_vectors_: w and c, as trained.
+    loss_: the mean over pairs of half the weighted squared error, in each epoch so far.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
         "vectors_": WordVectors,
         "word_vectors_": WordVectors,
         "context_vectors_": WordVectors,
-        "_states": Array(np.float32, 2, None, len(FRESH_STATE)),
+        "_states": Array(np.float32, 2, "words", len(FRESH_STATE)),
+        "_latest_counts": Array(np.int64, "words", minimum=0),  # in the data last trained on
         "_balance": Array(np.float32, None, None, optional=True),
         "loss_": Array(np.float64, None),
         "n_jobs_": int,
@@ -109,32 +108,35 @@ class GloVe(Estimator):
         self._check_options()
         seed = check_seed(self.random_state)
         source = read_source(X, self.tokenizer, self.min_count, self.n_jobs, self.progress)
-        return self._train(source, Plan(source.fingerprint(), seed, 0, self.epochs), resumed=False)
+        plan = Plan(source.fingerprint(), seed, 0, int(self.epochs))
+        return self._train(source, plan, resumed=False)
 
     def resume(self, X: Any, epochs: int | None = None) -> Self:
         """Train on, with the same data or with new data, whose new words are added.
 
         A run that stopped early and gets its own data again finishes as if it had not stopped.
-        Otherwise it runs `epochs` more, by default as many as the option says.
+        Otherwise it runs `epochs` more, by default as many as the option says. A `Cooccurrence`
+        that has grown from the last one adds only its new text to `vectors_.counts`.
         """
-        self._check_fitted()
+        check_resumable(self)
         self._check_options()
-        known = self.vectors_
-        if self.dim != known.dim:
-            raise ValueError(f"dim={self.dim}, but the model has {known.dim}; fit it again")
+        known, latest = self.vectors_, self._latest_counts
         if not isinstance(X, Cooccurrence):
             X = as_prepared_corpus(X, self.preparation_, n_jobs=self.n_jobs)
         source = read_source(X, None, self.min_count, self.n_jobs, self.progress, known)
         plan, fingerprint = Plan(*self._plan), source.fingerprint()
-        if fingerprint == plan.fingerprint:  # its words have been counted already
-            source.vocabulary.counts[: len(known)] = known.counts
+        grown = isinstance(X, Cooccurrence) and np.all(source.own_counts()[: len(known)] >= latest)
+        if grown or fingerprint == plan.fingerprint:  # X holds text that has been counted already
+            source.vocabulary.counts[: len(known)] -= latest
         if epochs is not None or fingerprint != plan.fingerprint or plan.done == plan.epochs:
-            epochs = self.epochs if epochs is None else check_int("epochs", epochs)
+            epochs = check_int("epochs", self.epochs if epochs is None else epochs)
             plan = Plan(fingerprint, plan.seed, 0, epochs)
         return self._train(source._replace(preparation=self.preparation_), plan, resumed=True)
 
     @property
     def biases_(self) -> np.ndarray:
+        """Two rows: the biases of the words and of the contexts."""
+        self._check_fitted()
         return self._states[:, :, 0]
 
     def _check_options(self) -> None:
@@ -144,6 +146,7 @@ class GloVe(Estimator):
             check_real(name, getattr(self, name), above=0)
         check_real("alpha", self.alpha, 0, 10)
         check_bool("balance", self.balance)
+        check_callback(self.callback)
         self._window()
         Storage.checked(self.memory_budget, self.folder)
 
@@ -169,9 +172,7 @@ class GloVe(Estimator):
             raise ValueError("its words have no counts")
         if balance is not None and balance.shape != (vectors.dim + 1, vectors.dim):
             raise ValueError("its balance does not match its vectors")
-        _, seed, done, epochs = values["_plan"]
-        check_int("seed", seed, 0, 2**63)
-        check_int("epochs", epochs, check_int("epochs done", done))
+        Plan.checked(values["_plan"])
         super()._restore(values)
 
     vectors_: WordVectors
@@ -180,4 +181,5 @@ class GloVe(Estimator):
     loss_: np.ndarray
     preparation_: Preparation | None
     _states: np.ndarray
+    _latest_counts: np.ndarray
     _plan: tuple[str, int, int, int]

@@ -1,19 +1,21 @@
 """Moves a GloVe model's vectors into the slots of a grid, trains them, and moves them back."""
 
 import math
+from functools import partial
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from semvec_fast._core.arrays import aligned_zeros, all_finite, padded_width
 from semvec_fast._core.checks import check_memory
-from semvec_fast._core.progress import Progress, Step
+from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.glove import train_pairs
 from semvec_fast.counts.result_storage import Storage
 from semvec_fast.counts.windows import Window
-from semvec_fast.embeddings.pair_grid import PairGrid
+from semvec_fast.embeddings.epochs import Plan, run_epochs
+from semvec_fast.embeddings.pair_grid import PairGrid, grouped_rows
 from semvec_fast.embeddings.pair_source import PairSource
 from semvec_fast.embeddings.vocabulary import copy_given_rows, frozen_mask, random_inputs
 from semvec_fast.vectors.word_vectors import WordVectors
@@ -24,18 +26,10 @@ COMMON_WORDS = 10_000
 WORDS_PER_DIMENSION = 10  # with fewer, the weak axes are noise and must not be raised
 
 
-class Plan(NamedTuple):
-    """A run of epochs over the data that has this fingerprint."""
-
-    fingerprint: str
-    seed: int
-    done: int
-    epochs: int
-
-
 class Run:
     def __init__(self, model: Any, source: PairSource, plan: Plan, *, resumed: bool) -> None:
         self.model, self.source, self.plan, self.resumed = model, source, plan, resumed
+        self.dim = dim = int(model.dim)
         self.words, known = source.vocabulary.words, model.vectors_ if resumed else None
         if source.has_own_columns():
             raise ValueError(
@@ -43,20 +37,20 @@ class Run:
                 "column_words, or use PpmiSvd"
             )
         check_memory(
-            24 * len(self.words) * model.dim,
-            f"dim={model.dim:,} for {len(self.words):,} words",
+            24 * len(self.words) * dim,
+            f"dim={dim:,} for {len(self.words):,} words",
             "lower dim or raise min_count",
         )
         self.losses = model.loss_.tolist() if resumed else []
         self.balance = model._balance if resumed else None
         self.frozen = frozen_mask(self.words, model.frozen_words, (known, model.initial_vectors))
-        self.frozen_rows = np.zeros((self.frozen.sum(), model.dim), np.float32)
+        self.frozen_rows = np.zeros((self.frozen.sum(), dim), np.float32)
         for given in (model.initial_vectors, known):
             copy_given_rows(self.frozen_rows, list(compress(self.words, self.frozen)), given)
         # Once the user has vectors that must stay comparable, the space no longer changes.
         self.rebalances = (
             model.balance
-            and len(self.words) >= WORDS_PER_DIMENSION * model.dim
+            and len(self.words) >= WORDS_PER_DIMENSION * dim
             and len(self.losses) == plan.done
             and model.initial_vectors is None
             and not self.frozen.any()
@@ -64,22 +58,18 @@ class Run:
 
     def train(self, window: Window, storage: Storage, workers: Workers) -> None:
         model, plan = self.model, self.plan
-        counts = self.source.count_pairs(window, storage, workers, model.progress)
-        self.grid = PairGrid(counts, plan.seed, storage, workers)
-        del counts
+        rows = grouped_rows(len(self.words))
+        counts = self.source.count_pairs(window, storage, workers, model.progress, rows)
+        self.grid = PairGrid(counts, rows, plan.seed, workers)
         self._fill_slots()
         total = self.grid.n_pairs * (plan.epochs - plan.done)
         with Progress("GloVe", total, "pairs", model.progress) as progress:
-            for done in range(plan.done + 1, plan.epochs + 1):
-                self._train_epoch(workers, progress)
-                if model.callback is not None or done == plan.epochs:
-                    self._publish(done, workers.n_threads)
-                step = Step(model, done, plan.epochs, {"loss": self.losses[-1]})
-                if progress.finish_step(step, model.callback):
-                    break
+            train = partial(self._train_epoch, workers, progress)
+            publish = partial(self._publish, workers.n_threads)
+            run_epochs(model, range(plan.done, plan.epochs), progress, train, publish)
 
     def _fill_slots(self) -> None:
-        model, dim, slots = self.model, self.model.dim, self.grid.slots
+        model, dim, slots = self.model, self.dim, self.grid.slots
         n_known = len(model.vectors_) if self.resumed else 0
         self.vectors = aligned_zeros((self.grid.n_slots, padded_width(dim)))
         self.states = aligned_zeros((self.grid.n_slots, len(FRESH_STATE) + 1))
@@ -100,16 +90,16 @@ class Run:
             self.vectors[slots[1, :n_known], :dim] = model.context_vectors_.matrix
             self.states[slots[:, :n_known], :-1] = model._states
 
-    def _train_epoch(self, workers: Workers, progress: Progress) -> None:
+    def _train_epoch(self, workers: Workers, progress: Progress, epoch: int) -> float:
         model, grid, loss = self.model, self.grid, 0.0
         # Steps sized together overshoot when a few words keep meeting within a batch.
         batch_size = max(1, len(self.words) // grid.n_groups // 16)
         rates = model.learning_rate, BIAS_RATE
-        rule = (model.dim, math.log(model.x_max), model.alpha, *rates, batch_size)
+        rule = (self.dim, math.log(model.x_max), model.alpha, *rates, batch_size)
         rng = np.random.default_rng([self.plan.seed, len(self.losses)])
         for shift in rng.permutation(grid.n_groups):
             loss += grid.run_round(
-                shift, lambda pairs: train_pairs(pairs, self.vectors, self.states, *rule), workers
+                shift, lambda *block: train_pairs(*block, self.vectors, self.states, *rule), workers
             )
             progress.advance(grid.n_pairs // grid.n_groups)
         if not (math.isfinite(loss) and all_finite(self.states) and all_finite(self.vectors)):
@@ -118,20 +108,20 @@ class Run:
                 "initial_vectors down"
             )
         self.losses.append(loss / grid.n_pairs)
+        return self.losses[-1]
 
-    def _publish(self, done: int, n_threads: int) -> None:
-        words, contexts = (self.vectors[slots, : self.model.dim] for slots in self.grid.slots)
+    def _publish(self, n_threads: int, done: int) -> None:
+        words, contexts = (self.vectors[slots, : self.dim] for slots in self.grid.slots)
         sums = words + contexts
         if self.rebalances:
             self.balance = _find_balance(sums[:COMMON_WORDS])
         if self.balance is not None:
             sums = _apply(self.balance, sums)
         sums[self.frozen] = self.frozen_rows
+        for rows in (sums, words, contexts):
+            rows.flags.writeable = False  # so that WordVectors makes no copy
         counts, preparation = self.source.vocabulary.counts, self.source.preparation
-        labels: dict[str, Any] = {
-            "counts": counts,
-            "preparation": preparation,
-        }
+        labels: dict[str, Any] = {"counts": counts, "preparation": preparation}
         vars(self.model).update(
             vectors_=WordVectors(self.words, sums, **labels),
             word_vectors_=WordVectors(self.words, words, **labels),
@@ -141,6 +131,7 @@ class Run:
             preparation_=preparation,
             _states=self.states[self.grid.slots, :-1],
             _balance=self.balance,
+            _latest_counts=self.source.own_counts(),
             _plan=tuple(self.plan._replace(done=done)),
         )
 

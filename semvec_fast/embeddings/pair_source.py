@@ -1,6 +1,7 @@
 """The table of counts that GloVe and PpmiSvd learn from, with rows in the model's order."""
 
 import hashlib
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,30 +29,47 @@ class PairSource(NamedTuple):
 
     def fingerprint(self) -> str:
         """Tells the same data from other data by the frequencies of its words."""
-        data = self.data
-        counts = data.word_counts if isinstance(data, Corpus) else data.word_counts_
-        words = data.words if isinstance(data, Corpus) else data.words_
+        words, counts = self._frequencies()
         return hashlib.sha256(ascii(words).encode() + counts.tobytes()).hexdigest()
+
+    def own_counts(self) -> np.ndarray:
+        """How often each word of the vocabulary occurs in this data alone."""
+        rows, counts = self.vocabulary.row_of, np.zeros_like(self.vocabulary.counts)
+        counts[rows[rows >= 0]] = self._frequencies()[1][rows >= 0]
+        return counts
+
+    def _frequencies(self) -> tuple[list[str], np.ndarray]:
+        if isinstance(self.data, Corpus):
+            return self.data.words, self.data.word_counts
+        return self.data.words_, self.data.word_counts_
 
     def has_own_columns(self) -> bool:
         return isinstance(self.data, Cooccurrence) and self.data.column_words_ != self.data.words_
 
     def count_pairs(
-        self, window: Window, storage: Storage, workers: Workers, progress: bool | None
+        self,
+        window: Window,
+        storage: Storage,
+        workers: Workers,
+        progress: bool | None,
+        word_rows: np.ndarray | None = None,
     ) -> sparse.csr_matrix:
-        """A new matrix. Its columns are the vocabulary too, unless the counts have their own."""
-        data, rows = self.data, self.vocabulary.row_of
-        shape = (len(self.vocabulary.words),) * 2
+        """A new float32 matrix whose columns are the vocabulary, unless the counts have their own.
+
+        The vocabulary's word i has row `word_rows[i]`, by default i.
+        """
+        data, columns = self.data, self.vocabulary.row_of
+        rows = columns if word_rows is None else np.where(columns < 0, -1, word_rows[columns])
+        shape, storage = (len(self.vocabulary.words),) * 2, replace(storage, dtype=np.float32)
         if isinstance(data, Corpus):
-            counter = WindowCounter(data, window, rows, rows, shape, workers)
-            matrix = counter.count(storage.on_disk(), progress)
+            counter = WindowCounter(data, window, rows, columns, shape, storage, workers)
+            matrix = counter.count(progress)
         else:
-            columns = rows
             if self.has_own_columns():
                 columns = np.arange(len(data.column_words_))
                 shape = (shape[0], len(columns))
             term = Placed(as_csr(data.matrix_, "matrix_"), rows, columns)
-            matrix = add_matrices([term], shape, False, storage.on_disk(), workers)
+            matrix = add_matrices([term], shape, False, storage, workers)
         if not matrix.nnz:
             raise ValueError(
                 "no two words of the vocabulary occur together; lower min_count, or give "
@@ -68,6 +86,10 @@ def read_source(
     progress: bool | None,
     known: Any = None,
 ) -> PairSource:
+    if sparse.issparse(X):
+        raise TypeError(
+            "X is a matrix, which names no words; pass the Cooccurrence itself, or text"
+        )
     if not isinstance(X, Cooccurrence):
         corpus = as_corpus(X, tokenizer, n_jobs=n_jobs, progress=progress)
         vocabulary = choose_vocabulary(corpus.words, corpus.word_counts, min_count, known)

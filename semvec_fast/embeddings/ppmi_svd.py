@@ -29,23 +29,21 @@ from semvec_fast.vectors.word_vectors import WordVectors
 class PpmiSvd(Estimator):
     """Learns word vectors by factoring a table of words by contexts. There is no training loop.
 
-    Parameters
-    ----------
-    dim : the length of each vector. Dimensions beyond the size of the table are zero.
-    window, weighting : how text is counted, as in `Cooccurrence`, with rare words dropped first.
-    min_count : rarer words are dropped.
-    association : what is factored: "ppmi", the "count" itself, or "log", which is ln(1 + count).
-    smoothing, shift : as in `ppmi`.
-    center : subtract each column's mean first, which makes this a PCA.
-    exponent : each dimension is scaled by its singular value to this power.
-    tol : the relative error allowed in a singular value.
-    tokenizer : for raw strings.
-    random_state : a whole number repeats the run bit for bit, for the same `n_jobs`.
+    dim: the length of each vector. Dimensions beyond the size of the table are zero.
+    window, weighting: how text is counted, as in `Cooccurrence`, with rare words dropped first.
+    min_count: rarer words are dropped.
+    association: what is factored: "ppmi", the "count" itself, or "log", which is ln(1 + count).
+    smoothing, shift: as in `ppmi`.
+    center: subtract each column's mean first, which makes this a PCA.
+    exponent: each dimension is scaled by its singular value to this power.
+    tol: the relative error allowed in a singular value.
+    tokenizer: for raw strings.
+    random_state: a whole number repeats the run bit for bit, for the same `n_jobs`.
 
-    Attributes
-    ----------
-    vectors_ : a `WordVectors`, the most frequent word first.
-    singular_values_ : one for each dimension, the largest first.
+    After `fit`:
+
+    vectors_: a `WordVectors`, the most frequent word first.
+    singular_values_: one for each dimension, the largest first.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = {
@@ -90,33 +88,34 @@ class PpmiSvd(Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a `Corpus`, strings, token lists, or the counts of a fitted `Cooccurrence`."""
         window = Window.checked(self.window, "both", self.weighting, markers=False, keep_gaps=False)
+        dim = check_int("dim", self.dim)
         self._check_options()
         seed, n_threads = check_seed(self.random_state), resolve_n_jobs(self.n_jobs)
         source = read_source(X, self.tokenizer, self.min_count, n_threads, self.progress)
         words, counts = source.vocabulary.words, source.vocabulary.counts
         check_memory(
-            8 * len(words) * self.dim,
-            f"dim={self.dim:,} for {len(words):,} words",
+            8 * len(words) * dim,
+            f"dim={dim:,} for {len(words):,} words",
             "lower dim or raise min_count",
         )
         with Workers(n_threads) as workers:
             table = self._weigh(
                 source.count_pairs(window, Storage(), workers, self.progress), workers
             )
-        rank = min(self.dim, *table.shape)
+        rank = min(dim, *table.shape)
         left, values, _ = truncated_svd(
             table, rank, center=self.center, tol=self.tol, seed=seed, n_threads=n_threads
         )
-        matrix = np.zeros((len(words), self.dim), np.float32)
+        matrix = np.zeros((len(words), dim), np.float32)
         # Directions that only rounding has chosen must not count, whatever the exponent.
         np.multiply(left, values**self.exponent * (values > 1e-6 * values[0]), matrix[:, :rank])
+        matrix.flags.writeable = False  # so that WordVectors makes no copy
         self.vectors_ = WordVectors(words, matrix, counts=counts, preparation=source.preparation)
-        self.singular_values_ = np.pad(values, (0, self.dim - rank)).astype(np.float32)
+        self.singular_values_ = np.pad(values, (0, dim - rank)).astype(np.float32)
         self.preparation_, self.n_jobs_ = source.preparation, n_threads
         return self
 
     def _check_options(self) -> None:
-        check_int("dim", self.dim)
         check_int("min_count", self.min_count)
         check_choice("association", self.association, ("ppmi", "log", "count"))
         check_real("smoothing", self.smoothing, 0, 1)
@@ -127,7 +126,6 @@ class PpmiSvd(Estimator):
 
     def _weigh(self, counts: sparse.csr_matrix, workers: Workers) -> sparse.csr_matrix:
         if self.association != "ppmi":
-            counts.data = counts.data.astype(np.float32)
             if self.association == "log":
                 np.log1p(counts.data, out=counts.data)
             return counts

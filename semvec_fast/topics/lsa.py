@@ -31,7 +31,8 @@ class LSA(LinearModel, Transformer):
 
     Fitted attributes: `components_` (one row per component, its largest entry positive),
     `singular_values_`, `explained_variance_`, `explained_variance_ratio_`, `reconstruction_error_`
-    (a Frobenius norm), `mean_` (None unless centred) and `words_` (None for a plain matrix).
+    (a Frobenius norm), `mean_` (None unless centred), `words_` (None for a plain matrix) and
+    `n_features_in_`.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = LinearModel._saved_fields | {

@@ -10,7 +10,7 @@ from scipy import sparse
 
 import semvec_fast as sv
 from semvec_fast._core import matrices
-from semvec_fast.counts import row_builder, windows
+from semvec_fast.counts import chunks, frequent_rows, row_builder, windows
 from semvec_fast.counts.result_storage import is_mapped
 from semvec_fast.reference.cooccurrence import count_windows
 
@@ -90,10 +90,11 @@ def test_a_hand_calculation():
 
 @pytest.mark.simd
 @settings(max_examples=150)
-@given(documents, options, st.sampled_from([4, 11, 10**6]))
-def test_equals_the_definition_however_the_text_is_cut(texts, options, chunk):
+@given(documents, options, st.sampled_from([4, 11, 10**6]), st.sampled_from([0, 1, 3, 99]))
+def test_equals_the_definition_however_the_text_is_cut(texts, options, chunk, n_frequent):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(windows, "MAX_CHUNK", chunk)
+        patch.setattr(frequent_rows, "count_frequent_words", lambda *sizes: n_frequent)
         model = sv.Cooccurrence(**options, n_jobs=1).fit(texts)
     assert pairs_of(model) == pytest.approx(by_definition(texts, **options), rel=1e-12)
 
@@ -102,7 +103,10 @@ def test_equals_the_definition_however_the_text_is_cut(texts, options, chunk):
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
 @pytest.mark.parametrize("window", [2, 15])
 def test_equals_the_reference_at_any_thread_count(window, weighting, monkeypatch):
-    monkeypatch.setattr(windows, "TOKENS_PER_TASK", (100, 7000))
+    monkeypatch.setattr(chunks, "TOKENS_PER_TASK", (100, 7000))
+    monkeypatch.setattr(frequent_rows, "MIN_PAIRS", 0)
+    monkeypatch.setattr(frequent_rows, "PAIRS_PER_TASK", 5000)
+    monkeypatch.setattr(frequent_rows, "ENTRIES_PER_TASK", 500)
     monkeypatch.setattr(row_builder, "WORK_PER_TASK", 1000)
     corpus = zipf_corpus()
     one, many = (
@@ -111,6 +115,19 @@ def test_equals_the_reference_at_any_thread_count(window, weighting, monkeypatch
     np.testing.assert_array_equal(one.data, many.data)
     expected = count_windows(corpus.ids, corpus.offsets, one.shape[0], window, "both", weighting)
     assert_close(many, expected)
+
+
+@pytest.mark.simd
+@settings(max_examples=60)
+@given(documents, options, st.sampled_from([7, 40, 10**6]), st.sampled_from([1, 3, 99]))
+def test_mirrored_rows_equal_the_definition(texts, options, chunk, n_frequent):
+    options |= {"side": "both", "weighting": "count", "column_words": options["row_words"]}
+    texts = [*texts, list("gabacfdbae" * 3)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(windows, "MAX_CHUNK", chunk)
+        patch.setattr(frequent_rows, "count_frequent_words", lambda *sizes: n_frequent)
+        model = sv.Cooccurrence(**options, n_jobs=1).fit(texts)
+    assert pairs_of(model) == by_definition(texts, **options)
 
 
 @pytest.mark.parametrize("side", ["both", "left", "right"])
@@ -177,6 +194,20 @@ def test_pickled_shards_merge_in_a_tree():
     a, b, c = (pickle.loads(pickle.dumps(model.count_shard(part))) for part in parts)
     model.fit_shards([a, model.merge([b, c])])
     assert_same(model, sv.Cooccurrence(**model.get_params()).fit(corpus))
+
+
+def test_shards_of_strings_bring_their_tokenizer():
+    model = sv.Cooccurrence(1, tokenizer=sv.Tokenizer(stop_words=["the"]))
+    model.fit_shards([model.count_shard([text]) for text in ("Feed the cat", "a cat")])
+    assert model.partial_fit(["feed THE cat"]).count("feed", "cat") == 2
+    with pytest.raises(KeyError, match="did you mean 'cat'"):
+        model.associates("Cat")
+    with pytest.raises(TypeError, match="count_shard"):
+        model.fit_shards([model])
+    with pytest.raises(TypeError, match="matrix_"):
+        sv.ppmi(model)
+    with pytest.raises(TypeError, match="Cooccurrence itself"):
+        sv.GloVe().fit(model.matrix_)
 
 
 def test_a_budget_bounds_memory_and_leaves_no_files(tmp_path):

@@ -8,7 +8,7 @@ import semvec_fast as sv
 from semvec_fast._core.arrays import padded_copy
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import glove as kernel
-from semvec_fast.counts.result_storage import Storage, is_mapped
+from semvec_fast.counts.result_storage import is_mapped
 from semvec_fast.embeddings import pair_grid
 from semvec_fast.reference import glove as reference
 from tests.planted import themed_texts
@@ -41,8 +41,8 @@ def test_the_kernel_equals_its_reference(dim, n_pairs, batch):
     vectors, states = rng.normal(0, 0.2, (18, dim)), rng.uniform(0.5, 1, (18, 4))
     states[:, 3] = rng.random(18) < 0.8
     padded, narrow = padded_copy(vectors), states.astype(np.float32)
-    pairs = np.column_stack([slots, counts.view(np.int32)]).astype(np.int32)
-    loss = kernel.train_pairs(pairs, padded, narrow, dim, np.log(10), 0.75, 0.1, 0.5, batch)
+    block = ((slots % 9).astype(np.uint16), counts, 0, 9)
+    loss = kernel.train_pairs(*block, padded, narrow, dim, np.log(10), 0.75, 0.1, 0.5, batch)
     expected = reference.train_pairs(slots, counts, vectors, states, 10, 0.75, 0.1, 0.5, batch)
     assert loss == pytest.approx(expected, rel=1e-4)
     np.testing.assert_allclose(padded[:, :dim], vectors, atol=1e-4)
@@ -50,18 +50,27 @@ def test_the_kernel_equals_its_reference(dim, n_pairs, batch):
     assert not padded[:, dim:].any()
 
 
-def test_a_round_shares_no_vector_and_an_epoch_has_each_pair_once():
-    counts = sv.Cooccurrence().fit(TEXTS).matrix_
-    grid = pair_grid.PairGrid(counts, 0, Storage(), Workers(1))
-    assert grid.n_groups == 4
-    seen = np.zeros((grid.n_slots, grid.n_slots))
+@pytest.mark.parametrize(("max_group_size", "n_groups"), [(1 << 16, 4), (1, 32)])
+def test_a_round_shares_no_vector_and_an_epoch_has_each_pair_once(
+    max_group_size, n_groups, monkeypatch
+):
+    monkeypatch.setattr(pair_grid, "MAX_GROUP_SIZE", max_group_size)
+    counts = sv.Cooccurrence().fit(TEXTS).matrix_.astype(np.float32)
+    rows = pair_grid.grouped_rows(counts.shape[0])
+    grid = pair_grid.PairGrid(counts[rows.argsort()], rows, 0, Workers(1))
+    assert grid.n_groups == n_groups
+    seen, used = np.zeros((grid.n_slots, grid.n_slots)), []
+
+    def note(positions, values, *first_slots):
+        slots = positions + np.array(first_slots)
+        used.extend(np.unique(slots))
+        np.add.at(seen, tuple(slots.T), values)
+        return 0
+
     for shift in range(grid.n_groups):
-        blocks = []
-        grid.run_round(shift, lambda pairs: blocks.append(pairs) or 0, Workers(1))  # noqa: B023
-        slots = np.concatenate([np.unique(block[:, :2]) for block in blocks])
-        assert len(set(slots)) == len(slots)
-        pairs = np.concatenate(blocks)
-        np.add.at(seen, (pairs[:, 0], pairs[:, 1]), pairs[:, 2].view(np.float32))
+        grid.run_round(shift, note, Workers(1))
+        assert len(set(used)) == len(used)
+        used.clear()
     np.testing.assert_array_equal(seen[np.ix_(*grid.slots)], counts.toarray())
 
 
@@ -130,6 +139,17 @@ def test_new_text_adds_its_words_and_leaves_absent_ones_alone():
     assert len(model.loss_) == 60
 
 
+def test_a_grown_table_counts_its_old_text_once():
+    other, counts = TEXTS[:60], sv.Cooccurrence().partial_fit(TEXTS[60:90])
+    model = glove(epochs=1).fit(other).resume(counts)
+    for batch in (TEXTS[90:], [], ["mango plum"] * 5):
+        model.resume(counts.partial_fit(batch))
+    model.resume(sv.Cooccurrence().fit(["iron plum"]))
+    whole = sv.Corpus.from_texts([*TEXTS, *["mango plum"] * 5, "iron plum"])
+    found = dict(zip(model.vectors_.words, model.vectors_.counts, strict=True))
+    assert found == dict(zip(whole.words, whole.word_counts, strict=True))
+
+
 def test_initial_vectors_are_the_start_and_frozen_ones_the_end():
     given = sv.WordVectors(["apple", "iron", "absent"], np.random.default_rng(0).random((3, 10)))
     options = {"initial_vectors": given, "frozen_words": {"apple"}}
@@ -187,6 +207,12 @@ def test_a_few_words_with_large_counts_converge(n_common, n_rare, dim, monkeypat
     loss = glove(dim=dim, min_count=1, epochs=30).fit([common, *rare]).loss_
     assert loss.max() < 150  # ln(count)² / 2 is up to 92 at the start
     assert loss[-1] < loss[0] / 20
+
+
+def test_narrow_numpy_integers_work_as_options():
+    size = np.int8(127)
+    assert len(glove(dim=size, epochs=size).fit(TEXTS[:20]).loss_) == 127
+    assert sv.PpmiSvd(size).fit(TEXTS).vectors_.dim == 127
 
 
 def test_failures_leave_the_model_as_it_was():
