@@ -9,8 +9,8 @@ from libc.math cimport M_LN2, log
 from libc.stdint cimport int64_t
 
 from semvec_fast._kernels.simd cimport (
-    LANES, prefetch_to_write, vbits, vexp, vf, vfrom_bits, vfrom_int, visplat, vless, vload,
-    vload_once, vmax, vmin, vselect, vsplat, vstore, vsum, vsum4, vzero,
+    LANES, inlined, prefetch_to_write, vbits, vexp, vf, vfrom_bits, vfrom_int, visplat, vless,
+    vload, vload_once, vmax, vmin, vselect, vsplat, vstore, vsum, vsum4, vzero,
 )
 
 
@@ -114,34 +114,53 @@ cdef inline void scores_to_gradients(Step* step, const float* signs, int n_pairs
     vstore(step.exponents, exponent)
 
 
-cdef inline void move_rows(Step* step, Example* examples, int n_examples) noexcept nogil:
-    """u += sum of g v, and v += sum of g u."""
-    cdef vf noise[NOISE]
-    cdef vf change[NOISE]
-    cdef vf before, after, word, g
-    cdef int64_t d = 0, width = step.width, i, j
-    cdef float* word_row
-    while d < width:
-        if d % 16 == 0:
+cdef inline inlined move_columns(
+    Step* step, Example* examples, int n_examples, int64_t d, int n_vectors
+) noexcept nogil:
+    """u += sum of g v, and v += sum of g u, in `n_vectors` vectors from column d."""
+    cdef vf noise[2][NOISE]
+    cdef vf change[2][NOISE]
+    cdef vf before[2]
+    cdef vf after[2]
+    cdef vf word, g
+    cdef int64_t i, j, v
+    cdef Example rows
+    cdef float* row
+    for v in range(n_vectors):
+        if (d + v * LANES) % 16 == 0:
             for j in range(step.n_upcoming):
-                prefetch_to_write(step.upcoming[j] + d)
+                prefetch_to_write(step.upcoming[j] + d + v * LANES)
         for j in range(NOISE):
-            noise[j] = vload(step.noise[j] + d)
-            change[j] = vzero()
-        for i in range(n_examples):
-            word_row = examples[i].word + d
-            before = vload(examples[i].input + d)
-            word = vload_once(word_row)
-            g = vsplat(step.gradients[i * PAIRS + NOISE])
-            vstore(word_row, word + g * before)
-            after = before + g * word
-            for j in range(NOISE):
-                g = vsplat(step.gradients[i * PAIRS + j])
-                after += g * noise[j]
-                change[j] += g * before
-            vstore(examples[i].moved + d, after)
-        for j in range(NOISE):  # loaded again, since a word can stand twice in a step
-            vstore(step.noise[j] + d, vload(step.noise[j] + d) + change[j])
+            noise[v][j] = vload(step.noise[j] + d + v * LANES)
+            change[v][j] = vzero()
+    for i in range(n_examples):
+        rows = examples[i]
+        g = vsplat(step.gradients[i * PAIRS + NOISE])
+        for v in range(n_vectors):
+            before[v] = vload(rows.input + d + v * LANES)
+            word = vload_once(rows.word + d + v * LANES)
+            vstore(rows.word + d + v * LANES, word + g * before[v])
+            after[v] = before[v] + g * word
+        for j in range(NOISE):
+            g = vsplat(step.gradients[i * PAIRS + j])
+            for v in range(n_vectors):
+                after[v] += g * noise[v][j]
+                change[v][j] += g * before[v]
+        for v in range(n_vectors):
+            vstore(rows.moved + d + v * LANES, after[v])
+    for j in range(NOISE):  # loaded again, since a word can stand twice in a step
+        for v in range(n_vectors):
+            row = step.noise[j] + d + v * LANES
+            vstore(row, vload(row) + change[v][j])
+
+
+cdef inline void move_rows(Step* step, Example* examples, int n_examples) noexcept nogil:
+    cdef int64_t d = 0
+    while LANES == 16 and d + LANES < step.width:  # AVX-512 has the registers for two vectors
+        move_columns(step, examples, n_examples, d, 2)
+        d += 2 * LANES
+    while d < step.width:
+        move_columns(step, examples, n_examples, d, 1)
         d += LANES
 
 
