@@ -1,12 +1,17 @@
 """Building a Corpus from each kind of input, and Phrases beside gensim's."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, timed
+from benchmarks.wide import SHAPES, Job, Text, wide_table
 from semvec_fast.reference.tokens import number_words
+from semvec_fast.text.inputs import as_corpus
 
 
 def _from_file(path: Path, n_jobs: int) -> dict[str, float]:
@@ -87,4 +92,55 @@ def phrases(data: Data) -> Table:
     )
 
 
-TABLES = {"corpus": corpus, "phrases": phrases}
+def wide(data: Data) -> Table:
+    from gensim.models.phrases import Phrases
+
+    def split(text: Text) -> list[list[str]]:
+        return [re.findall(r"\w+", line.lower()) for line in text.lines]
+
+    def merge(text: Text) -> list[list[str]]:
+        frozen = Phrases(text.tokens, 5, 0.5, scoring="npmi").freeze()
+        return [frozen[document] for document in text.tokens]
+
+    def same_ids(text: Text, ours: sv.Corpus, theirs: tuple) -> str:
+        return "same" if ours.words == theirs[2] and (ours.ids == theirs[0]).all() else "differs"
+
+    def same_tokens(text: Text, ours: Iterable[list[str]], theirs: list[list[str]]) -> str:
+        mine, its = (Counter(chain.from_iterable(lists)) for lists in (ours, theirs))
+        return f"{(mine & its).total() / (mine | its).total():.2%} of tokens the same"
+
+    texts = ("list", "generator", "file")
+    jobs = [
+        Job(
+            "`Tokenizer`",
+            lambda X: [*map(sv.Tokenizer(), X)],
+            split,
+            same_tokens,
+            interfaces=texts[:1],
+        ),
+        Job(
+            "`Corpus`",
+            as_corpus,
+            lambda text: number_words(split(text)),
+            same_ids,
+            tuple(SHAPES),
+            texts,
+        ),
+        Job(
+            "`Corpus`",
+            as_corpus,
+            lambda text: number_words(text.tokens),
+            same_ids,
+            tuple(SHAPES),
+            ["token lists"],
+        ),
+        Job("`Phrases.fit_transform`", sv.Phrases().fit_transform, merge, same_tokens),
+    ]
+    method = (
+        "Two threads. The peer of `Tokenizer` and `Corpus` is plain Python, with `re` and a dict. "
+        'That of `Phrases` is gensim, on token lists; the table "Phrases" has `english.txt`.'
+    )
+    return wide_table(data, "Text of many shapes", method, ["gensim"], jobs)
+
+
+TABLES = {"corpus": corpus, "phrases": phrases, "wide": wide}

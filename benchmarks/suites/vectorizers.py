@@ -1,6 +1,7 @@
 """The vectorizers beside scikit-learn's and lenlp's, from a list of strings to the matrix."""
 
 import os
+import pickle
 from collections import Counter
 from functools import partial
 from importlib import import_module
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Data, Table, isolated, peak_mb, timed
+from benchmarks.wide import QUICK_SHAPES, SHAPES, Job, best_time, duration, wide_table
 
 THREADS = 2
 LANGUAGES = {"Russian": "rus", "Greek": "ell_monotonic", "Hindi": "hin"}
@@ -158,10 +160,79 @@ def small_calls(data: Data) -> Table:
     )
 
 
+def wide(data: Data) -> Table:
+    os.environ["RAYON_NUM_THREADS"] = str(THREADS)
+
+    def job(name, label="", options=None, peer="sklearn", shapes=QUICK_SHAPES, interfaces=None):
+        options = options or {}
+        ours, theirs = (getattr(import_module(HOMES[x]), name) for x in ("ours", peer))
+        form = "tokens" if "analyzer" in options else "lines"
+
+        def quality(_, mine, other):
+            if peer == "lenlp":
+                return f"{mine.shape[1]:,} terms, to its {other.shape[1]:,}"
+            return agreement(checksum(mine), checksum(other))
+
+        return Job(
+            f"`{name}`{label}",
+            lambda X: ours(**options, n_jobs=THREADS).fit_transform(X),
+            lambda text: theirs(**options).fit_transform(getattr(text, form)),
+            quality,
+            tuple(shapes),
+            interfaces or ("list", "generator", "file", "`Corpus`"),
+        )
+
+    jobs = [
+        job("CountVectorizer", shapes=SHAPES),
+        job("CountVectorizer", ", `analyzer=list`", {"analyzer": list}, interfaces=["token lists"]),
+        job("TfidfVectorizer", ", against lenlp", peer="lenlp", shapes=SHAPES),
+        job("TfidfVectorizer", ", (1, 2)-grams", {"ngram_range": (1, 2)}),
+        job("HashingVectorizer", shapes=SHAPES, interfaces=["list", "generator", "`Corpus`"]),
+    ]
+    method = (
+        f"`fit_transform` with {THREADS} threads, against scikit-learn unless stated. A file is "
+        "first read into a `Corpus`. lenlp has other token rules."
+    )
+    title = "Vectorizers on text of many shapes"
+    return wide_table(data, title, method, ["scikit-learn", "lenlp"], jobs)
+
+
+def fitted(data: Data) -> Table:
+    def first_use(kind):
+        model = kind(ngram_range=(1, 2)).fit(texts)
+        return model, model.vocabulary_
+
+    texts = data.texts("reuters.tsv")
+    kinds = [import_module(HOMES[x]).TfidfVectorizer for x in ("ours", "sklearn")]
+    fits, results = zip(*(best_time(partial(first_use, kind)) for kind in kinds), strict=True)
+    assert results[0][1] == results[1][1]
+    models, matrix = [model for model, _ in results], results[0][0].transform(texts)
+    times = {"`fit`, then `vocabulary_`": fits}
+    for label, use in {
+        "`get_feature_names_out`, after that": lambda model: model.get_feature_names_out(),
+        "`transform`": lambda model: model.transform(texts),
+        "`inverse_transform`": lambda model: model.inverse_transform(matrix),
+        "Pickle, unpickle and transform one document": lambda model: pickle.loads(
+            pickle.dumps(model)
+        ).transform(texts[:1]),
+    }.items():
+        times[label] = [best_time(partial(use, model))[0] for model in models]
+    return Table(
+        "Using a fitted vectorizer",
+        f"`TfidfVectorizer` with the {matrix.shape[1]:,} (1, 2)-grams of reuters.tsv, which are "
+        f"the same for both, and {THREADS} threads.",
+        ["scikit-learn"],
+        ["Job", "semvec_fast", "scikit-learn"],
+        [[job, duration(a), f"{duration(b)} ({b / a:.1f}×)"] for job, (a, b) in times.items()],
+    )
+
+
 TABLES = {
     "counts": partial(learned, "CountVectorizer"),
     "tfidf": partial(learned, "TfidfVectorizer"),
     "hashing": hashing,
     "characters": characters,
     "small_calls": small_calls,
+    "fitted": fitted,
+    "wide": wide,
 }
