@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from itertools import groupby
+from typing import Literal
 
 from semvec_fast._kernels.alphabet import Alphabet, Bit
 
@@ -15,6 +17,7 @@ _ACCENTS = re.compile(
     "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u0652\u0670]"
 )
 _DECOMPOSABLE = re.compile("[^\u0e33\u0eb3]+")  # NFKD would respell the Thai and Lao vowel am
+_MANY_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){100,}")  # no mark is a \w
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class NormalForm:
             return "".join(c for c in _decompose(text) if not unicodedata.combining(c))
         if self.strip_accents:
             text = _ACCENTS.sub("", _DECOMPOSABLE.sub(lambda run: _decompose(run[0]), text))
-        return text if self.exact else unicodedata.normalize("NFC", text)
+        return text if self.exact else _normalize("NFC", text)
 
 
 @cache
@@ -98,7 +101,18 @@ def _page_characters(page: int) -> list[str]:
 
 
 def _decompose(text: str) -> str:
-    return unicodedata.normalize("NFKD", text)
+    return _normalize("NFKD", text)
+
+
+def _normalize(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """Python orders marks by insertion, which is quadratic, so long runs are sorted first."""
+
+    def ordered(run: re.Match[str]) -> str:
+        decompose = partial(unicodedata.normalize, "NFD" if form == "NFC" else form)
+        groups = groupby("".join(map(decompose, run[0])), lambda c: unicodedata.combining(c) > 0)
+        return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
+
+    return unicodedata.normalize(form, _MANY_MARKS.sub(ordered, text) if len(text) > 999 else text)
 
 
 def _utf8(text: str) -> bytes:

@@ -117,6 +117,13 @@ def test_a_snapshot_knows_just_the_earlier_words():
         assert snapshot.find(spans.from_strings(words)).tolist() == expected
 
 
+@pytest.mark.parametrize("marks", ["\u0301\u0323", "\u0f73", "\u0323€\u0344\u0316"])
+def test_a_long_run_of_marks_is_normalised_in_linear_time(marks):
+    text = "a" + marks * 1000
+    assert Scanner().normalize_text(text) == unicodedata.normalize("NFC", text)
+    assert sv.Tokenizer()("b" + marks * 100_000)  # minutes, if the time were quadratic
+
+
 def test_accent_stripping_keeps_spelling_marks():
     spelled = "น้ำ ที่นี่ हिन्दी がっこう 한글"
     assert sv.Tokenizer(strip_accents=True)(f"Crème ﬁancée ά {spelled}") == [
