@@ -143,14 +143,20 @@ cdef inline int64_t _merge_dense(
     return filled
 
 
-def weigh(
-    const int64_t[::1] offsets, const int32_t[::1] columns, floating[::1] values,
-    const floating[::1] idf, bint sublinear, saturation, int norm,
-):
+def weigh(offsets, columns, values, idf, bint sublinear, saturation, int norm):
     """Turns term frequencies into weights, in place. Returns whether all of them are finite.
 
     `saturation` is None or BM25's (k1, b, average length). `norm` is 0 for none, 1 or 2.
     """
+    if values.itemsize == 8:
+        return _weigh[double](offsets, columns, values, idf, sublinear, saturation, norm)
+    return _weigh[float](offsets, columns, values, idf, sublinear, saturation, norm)
+
+
+cdef bint _weigh(
+    const int64_t[::1] offsets, const int32_t[::1] columns, floating[::1] values,
+    const floating[::1] idf, bint sublinear, saturation, int norm,
+) except -1:
     cdef int64_t row, start, n, i
     cdef bint finite = True, has_idf = idf is not None, saturates = saturation is not None
     cdef double size, k1, b, average_length

@@ -192,6 +192,9 @@ def from_token_lists(documents, size=None, as_list=None, spell=None):
         spans.end_document()
         if spans.n_spans + spans.n_documents >= limit:
             break
+        if size and spans.n_spans > limit >> 5:  # the batch will probably fill up
+            spans.reserve_spans(limit + limit // 8)
+            spans.reserve_text(18 * limit)
     return spans
 
 

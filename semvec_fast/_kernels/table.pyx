@@ -10,6 +10,9 @@ from libc.string cimport memcpy, memset
 from semvec_fast._kernels.simd cimport lowest_bit, prefetch
 from semvec_fast._kernels.spans cimport PADDING, Spans, address
 
+import mmap
+from contextlib import suppress
+
 from numpy import empty, int32, int64, uint8, uint64, zeros
 
 cdef enum:
@@ -312,6 +315,19 @@ cdef object _enlarged(const void* items, int64_t n_bytes, int64_t size, dtype):
     return array
 
 
+cdef object _zeroed(int64_t n_bytes):
+    """Large tables bypass malloc, which would keep their memory and misalign their huge pages."""
+    if n_bytes < 1 << 21:
+        return zeros(n_bytes, uint8)
+    try:
+        memory = mmap.mmap(-1, n_bytes, access=mmap.ACCESS_COPY)
+    except OSError:
+        raise MemoryError(f"no memory for a table of words of {n_bytes:,} bytes") from None
+    with suppress(AttributeError, OSError):  # not every system has them
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory
+
+
 cdef int _grow_text(Table table, int64_t room) except -1:
     room = max(room, 1024)
     table._text_array = _enlarged(table.text, table.offsets[table.n_words], room + PADDING, uint8)
@@ -328,7 +344,7 @@ cdef int _rebuild(Table table, int64_t n_words) except -1:
         bits += 1
     offsets = _enlarged(table.offsets, 8 * (table.n_words + 1), _capacity(bits) + 1, int64)
     table._offsets_array, table.offsets = offsets, <int64_t*>address(offsets)
-    table._slots_array = zeros(<int64_t>2 << bits, uint64)  # NumPy asks for huge pages
+    table._slots_array = _zeroed(sizeof(Slot) << bits)
     table._slots, table._bits = <Slot*>address(table._slots_array), bits
     cdef Group group
     cdef int64_t i, first = 0

@@ -31,7 +31,7 @@ Numbering = Callable[[Spans], np.ndarray]  # an int32 for each term: its id, or 
 BYTES_PER_TASK = 1 << 18
 TOKENS_PER_TASK = 1 << 15
 _WORD_RUN = re.compile(r"(?:\(\?u\))?(?:\\b)?((?:\\w)+)(?:\+|\{([1-9]\d{0,3}),\})(?:\\b)?")
-_SPACE = re.compile(b"(?<=[^ ]) ")
+_SPACE = re.compile(b" (?<=[^ ].)")
 
 
 def find_space(text: bytes) -> int:

@@ -2,8 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from itertools import accumulate, chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from semvec_fast._core import matrices
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import rows
+from semvec_fast.text.array_writer import run_all
 
 Block = tuple[np.ndarray, np.ndarray, np.ndarray]  # int64 offsets from 0, int32 columns, values
 Reweigh = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # changes a block's values
@@ -34,15 +36,18 @@ class Shelf:
     """Copies arrays that must wait into large slabs, each freed with the last array on it.
 
     NumPy backs large arrays with huge pages. Left in small ones, results would spend a third of
-    their time in page faults, and their memory would not return to the system.
+    their time in page faults, and their memory would not return to the system. The first few
+    do stay in small ones, which reuse the memory that earlier steps have freed.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._free = np.empty(0, np.uint8)
+        self._n_bytes = 0
 
     def keep(self, array: np.ndarray) -> np.ndarray:
-        if array.nbytes < 1 << 14:
+        self._n_bytes += array.nbytes
+        if self._n_bytes < _SLAB_BYTES // 2:
             return array.copy()
         with self._lock:
             if array.nbytes > len(self._free):
@@ -71,25 +76,27 @@ class Layout(NamedTuple):
             self.reweigh(offsets, columns, values)
         return matrices.build_csr(offsets, columns.copy(), values, self.n_columns, sparse_type())
 
-    def join(self, blocks: list[Block], workers: Workers) -> Any:
-        """Blocks are taken out of the list, so that each is freed once it is copied."""
-        first_rows = [0, *accumulate(len(block[0]) - 1 for block in blocks)]
-        starts = [0, *accumulate(len(block[1]) for block in blocks)]
-        index_type = np.int64 if starts[-1] > matrices.INT32_MAX else np.int32
-        indptr = np.zeros(first_rows[-1] + 1, index_type)
-        indices, data = np.empty(starts[-1], index_type), np.empty(starts[-1], self.dtype)
-        remaining = dict(enumerate(blocks))
-        blocks.clear()
+    def join(self, blocks: Iterable[Block], n_rows: int, n_entries: int, workers: Workers) -> Any:
+        """Each block is copied to its place as it arrives."""
+        index_type = np.int64 if n_entries > matrices.INT32_MAX else np.int32
+        indptr = np.zeros(n_rows + 1, index_type)
+        indices, data = np.empty(n_entries, index_type), np.empty(n_entries, self.dtype)
 
-        def place(number: int) -> None:
-            offsets, columns, values = remaining.pop(number)
-            span = slice(starts[number], starts[number + 1])
-            indptr[first_rows[number] + 1 : first_rows[number + 1] + 1] = offsets[1:] + span.start
+        def place(block: Block, row: int, start: int) -> None:
+            offsets, columns, values = block
+            span = slice(start, start + len(columns))
+            indptr[row + 1 : row + len(offsets)] = offsets[1:] + start
             indices[span], data[span] = columns, 1 if self.binary else values
             if self.reweigh is not None:
                 self.reweigh(offsets, columns, data[span])
 
-        workers.map(place, range(len(remaining)))
+        def writes() -> Iterator[Callable[[], None]]:
+            row = start = 0
+            for block in blocks:
+                yield partial(place, block, row, start)
+                row, start = row + len(block[0]) - 1, start + len(block[1])
+
+        run_all(writes(), workers)
         return matrices.build_csr(indptr, indices, data, self.n_columns, sparse_type())
 
 
@@ -132,7 +139,16 @@ def make_matrix(
     keep = Shelf().keep_block
     with Workers(n_threads) as workers:
         groups = run_tasks(lambda *read: keep(tally(*read)), tasks, workers, progress)
-        return layout.join(list(map(add_pieces, groups)), workers)
+        blocks = list(map(add_pieces, groups))
+        n_rows, n_entries = sum(len(b[0]) - 1 for b in blocks), sum(len(b[1]) for b in blocks)
+        return layout.join(drain(blocks), n_rows, n_entries, workers)
+
+
+def drain(items: list[Result]) -> Iterator[Result]:
+    """Empties the list as it goes, so that each item is freed after its use."""
+    items.reverse()
+    while items:
+        yield items.pop()
 
 
 def sparse_type() -> type:

@@ -260,9 +260,9 @@ class CountVectorizer(TextVectorizer):
                 layout = self._layout()
                 if not want_matrix:
                     return None
-                blocks = counted.blocks(places, workers)
+                blocks, n_entries = counted.blocks(places, workers), columns.frequencies[:, 0].sum()
                 del counted
-                return layout.join(blocks, workers)
+                return layout.join(blocks, columns.n_documents, n_entries, workers)
         except BaseException:
             self.__dict__ = before
             raise

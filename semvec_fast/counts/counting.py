@@ -2,8 +2,9 @@
 
 import math
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import rows, terms
 from semvec_fast._kernels.table import Table
 from semvec_fast.counts.analysis import Analysis
-from semvec_fast.counts.blocks import Block, Shelf, add_pieces, run_tasks
+from semvec_fast.counts.blocks import Block, Shelf, Task, add_pieces, drain, run_tasks
 from semvec_fast.counts.statistics import Origin, TermStatistics, merge_and_rank
 from semvec_fast.text.corpus import Corpus
 
@@ -27,21 +28,17 @@ class Counted:
     _groups: list[list[_Rows]]  # of one batch, or of a long document's pieces
     _ranks: dict[int, np.ndarray]  # for each thread, where its terms stand in `statistics`
 
-    def blocks(self, columns: np.ndarray | None, workers: Workers) -> list[Block]:
+    def blocks(self, columns: np.ndarray | None, workers: Workers) -> Iterator[Block]:
         """Rows of counts. Term i of `statistics` goes to columns[i], or nowhere if that is -1."""
         maps = self._ranks
         if columns is not None:
             maps = dict(zip(maps, workers.map(columns.take, maps.values()), strict=True))
-        bounds, shelf = [0, *accumulate(map(len, self._groups))], Shelf()
-        remaining = dict(enumerate(chain.from_iterable(self._groups)))
-        self._groups.clear()
-
-        def tally(number: int) -> Block:
-            thread, *entries = remaining.pop(number)
-            return shelf.keep_block(rows.tally(*entries, maps[thread]))  # type: ignore[call-arg]
-
-        blocks = workers.map(tally, range(len(remaining)))
-        return [add_pieces(blocks[start:stop]) for start, stop in pairwise(bounds)]
+        tasks = (
+            Task(partial(tuple, [*entries, maps[thread]]), number < len(group))
+            for group in drain(self._groups)
+            for number, (thread, *entries) in enumerate(group, 1)
+        )
+        return map(add_pieces, run_tasks(rows.tally, tasks, workers, progress=False))
 
     def count_as_one(self, pieces: list[_Rows]) -> None:
         """Corrects the statistics, in which each piece of a document counted as a document."""
@@ -118,6 +115,6 @@ class _Counter:
 
     def _make_room(self) -> None:
         if self.table.n_words > len(self._frequencies):
-            grown = np.zeros((3 * self.table.n_words, 2), np.uint64)
+            grown = np.zeros((2 * self.table.n_words, 2), np.uint64)
             grown[: len(self._frequencies)] = self._frequencies
             self._frequencies = grown

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,9 @@ __all__ = ["FeatureHasher", "HashedColumns", "HashingVectorizer", "murmurhash3_3
 
 _SEEDS = {"sklearn": 0, "spark": 42}
 _FEATURES_PER_TASK = 1 << 15
+_get_layout_options = attrgetter(
+    "n_features", "alternate_sign", "convention", "dtype", "norm", "binary"
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class _Hasher(Transformer):
 
     def _tally(self, offsets: np.ndarray, hashes: np.ndarray, values: Any = None) -> Block:
         columns, signs = self._choose_columns(hashes)
-        if self.alternate_sign and self.convention != "spark" and np.dtype(self.dtype) != bool:
+        if self.alternate_sign and self.convention != "spark" and np.dtype(self.dtype).kind != "b":
             values = signs if values is None else values * signs
         return rows.tally(offsets, columns, values)
 
@@ -154,6 +158,7 @@ class HashingVectorizer(_Hasher, TextVectorizer):
     """
 
     norm: str | None
+    _checked: tuple[tuple[Any, ...], Layout] | None = None
 
     def __init__(
         self,
@@ -195,11 +200,14 @@ class HashingVectorizer(_Hasher, TextVectorizer):
 
     def transform(self, X: Any) -> Any:
         """The sparse matrix of documents × hashed columns."""
-        self._check_hashing()
-        weights = None if self.norm is None else Weights(self.norm)
-        dtype = self.dtype if weights is None else weight_type(self.dtype)
-        layout = Layout(int(self.n_features), dtype, self._is_binary(), weights)
-        return self._matrix(X, self._hash, self._tally, layout)
+        options, checked = _get_layout_options(self), self._checked
+        if checked is None or options != checked[0]:  # the checks take as long as a short text
+            self._check_hashing()
+            weights = None if self.norm is None else Weights(self.norm)
+            dtype = self.dtype if weights is None else weight_type(self.dtype)
+            layout = Layout(int(self.n_features), dtype, self._is_binary(), weights)
+            checked = self._checked = options, layout
+        return self._matrix(X, self._hash, self._tally, checked[1])
 
     def describe_columns(self, X: Any) -> HashedColumns:
         """Which terms of the sample documents X fall in each column, and how many collide."""

@@ -18,7 +18,7 @@ from semvec_fast._core import matrices
 from semvec_fast._core.checks import check_memory, check_real, memory_limit
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.threads import Workers
-from semvec_fast.text.id_arrays import ArrayWriter
+from semvec_fast.text.array_writer import ArrayWriter
 
 SMALLER = "use a smaller window or a higher min_count"
 SPILL = f"{SMALLER}, or set memory_budget to build it on disk"

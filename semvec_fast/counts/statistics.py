@@ -12,9 +12,10 @@ import numpy as np
 
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import terms
-from semvec_fast._kernels.spans import decode, from_buffer, from_strings
+from semvec_fast._kernels.spans import decode, from_buffer
 from semvec_fast._kernels.table import Table
 from semvec_fast.counts.blocks import Shelf
+from semvec_fast.text.id_arrays import number_words
 from semvec_fast.text.preparation import Preparation
 
 _TERMS_PER_GROUP = 1 << 14  # a group is sorted within the processor's cache
@@ -42,8 +43,7 @@ class TermStatistics:
     @classmethod
     def from_terms(cls, labels: Sequence[Any]) -> Self:
         """Terms that have not been counted yet."""
-        table = Table(len(labels))
-        table.add(from_strings(map(spell, labels)))
+        table, _ = number_words(list(map(spell, labels)))
         if table.n_words != len(labels):
             raise ValueError("a term occurs twice in the vocabulary")
         return cls(*table.packed(), np.zeros((len(labels), 2), np.int64))

@@ -116,7 +116,7 @@ class TextVectorizer(Transformer):
         return partial(self._terms_of, self._compile(overridden_analyzer=False))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+        return {k: v for k, v in vars(self).items() if k not in ("_compiled", "_checked")}
 
     def _store_options(self, arguments: dict[str, Any]) -> None:
         """Stores each of a constructor's arguments under its own name."""

@@ -72,8 +72,9 @@ class WeightingOptions:
                 return np.log1p((n_documents - df + 0.5) / (df + 0.5))
             if self.weighting == "textbook":
                 return np.where(df > 0, np.log(n_documents / df), 0)
-            smoothing = int(self.smooth_idf)
-            return np.log((n_documents + smoothing) / (df + smoothing)) + 1
+            df += int(self.smooth_idf)  # in place, as there may be millions of terms
+            np.divide(n_documents + int(self.smooth_idf), df, out=df)
+            return np.add(np.log(df, out=df), 1, out=df)
 
     def _weights(self, idf: Any, average_length: float | None, dtype: Any) -> Weights:
         self._check_weighting()

@@ -4,7 +4,9 @@ import hashlib
 import json
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
+from itertools import compress
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,13 +17,13 @@ from semvec_fast._core.checks import check_int, check_real
 from semvec_fast._core.files import PathLike, check_writable
 from semvec_fast._core.schema import Array, Words, check_fields
 from semvec_fast._core.storage import SAVED_KINDS, Persistent, read_object
-from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
-from semvec_fast._kernels.rows import tally
+from semvec_fast._kernels import terms
+from semvec_fast._kernels.spans import from_token_lists
 from semvec_fast.text import id_arrays
 from semvec_fast.text.batches import token_batches
 from semvec_fast.text.encoder import encode
 from semvec_fast.text.file_batches import file_batches
-from semvec_fast.text.id_arrays import ArrayWriter, Encoded
+from semvec_fast.text.id_arrays import Encoded, number_words
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer, as_tokenizer
 
@@ -31,7 +33,7 @@ class Corpus(Persistent):
 
     Document i is `ids[offsets[i]:offsets[i + 1]]`, and each id is a position in `words`.
     `sentence_offsets` is None, or the like for sentences, some of which may be empty. The
-    constructor takes those, as int32 and int64 arrays, and checks them. They cannot be changed.
+    constructor takes those, as int32 and int64 arrays, and checks copies of them.
 
     `preparation` is how the text became tokens, or None if it came as tokens. `is_filtered` tells
     whether words were then taken out, so that their neighbours meet.
@@ -62,6 +64,8 @@ class Corpus(Persistent):
     ) -> None:
         given = (ids, offsets, words, sentence_offsets, preparation, False)
         values = dict(zip(self._saved_fields, given, strict=True))
+        for name, value in values.items():  # so that later changes to them cannot undo the checks
+            values[name] = value if isinstance(value, np.memmap | Preparation) else copy(value)
         check_fields(self._saved_fields, values)
         self._restore(values)
 
@@ -142,6 +146,10 @@ class Corpus(Persistent):
             f"and {len(self.words):,} words>"
         )
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._hold(self._text)  # unpickled arrays can be written to
+
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
             key = key[0]  # as scikit-learn's splitters ask
@@ -150,16 +158,13 @@ class Corpus(Persistent):
                 raise IndexError(f"there is no document {key} in a corpus of {len(self):,}")
             return self._tokens(int(key) % len(self))
         if isinstance(key, slice):
-            return self._derive(
-                id_arrays.take_documents(self._text, np.arange(*key.indices(len(self))))
-            )
+            return self._take(np.arange(*key.indices(len(self))))
         chosen = np.asarray(key)
         if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "biu"):
             raise TypeError(
                 f"index a Corpus with a number, a slice, numbers or a mask, not {reprlib.repr(key)}"
             )
-        rows = np.arange(len(self))[chosen if chosen.size else []]
-        return self._derive(id_arrays.take_documents(self._text, rows))
+        return self._take(np.arange(len(self))[chosen if chosen.size else []])
 
     @property
     def ids(self) -> np.ndarray:
@@ -228,7 +233,9 @@ class Corpus(Persistent):
         keep = self.word_counts >= check_int("min_count", min_count)
         if low > 1 or high < len(self):
             keep &= (self.document_frequencies >= low) & (self.document_frequencies <= high)
-        kept = np.array(sorted(np.flatnonzero(keep).tolist(), key=self.words.__getitem__), np.int64)
+        table, _ = number_words(list(compress(self.words, keep.tolist())))
+        by_spelling = terms.merge(*table.packed(), np.zeros((table.n_words, 2), np.int64))[0]
+        kept = np.flatnonzero(keep)[by_spelling]
         return kept[np.argsort(-self.word_counts[kept], kind="stable")][:limit]
 
     def with_vocabulary(self, words: Sequence[str]) -> Self:
@@ -236,28 +243,20 @@ class Corpus(Persistent):
         if isinstance(words, str):
             raise TypeError(f"words must be a list of words, not the string {reprlib.repr(words)}")
         words = words.tolist() if isinstance(words, np.ndarray) else list(words)
-        index = dict(zip(words, range(len(words)), strict=True))
-        if len(index) < len(words):
-            repeated = next(word for i, word in enumerate(words) if index[word] != i)
+        table, ids = number_words(words)
+        if table.n_words < len(words):
+            repeated = words[np.flatnonzero(ids != np.arange(len(ids)))[0]]
             raise ValueError(f"words holds {repeated!r} more than once")
-        mapping = np.array([index.get(word, -1) for word in self.words], np.int32)
+        mapping = table.find(from_token_lists([self.words]))
         return self._derive(id_arrays.renumber(self._text, mapping, words, self._n_jobs), True)
 
     def count_matrix(self, dtype: Any = np.int64, *, n_jobs: int | None = None) -> Any:
         """A CSR matrix with a row for each document and a column for each of `words`."""
         from semvec_fast._core.matrices import build_csr
 
-        def count(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            return tally(self.offsets[rows[0] : rows[1] + 1], self.ids)
-
-        offsets, columns, counts = (ArrayWriter(t, None) for t in (np.int64, np.int32, dtype))
-        offsets.write([0])
-        with Workers(resolve_n_jobs(self._n_jobs if n_jobs is None else n_jobs)) as workers:
-            for part in workers.stream(count, split_rows(self.offsets, id_arrays.BLOCK_TOKENS)):
-                offsets.write(part[0][1:] + columns.size)
-                columns.write(part[1])
-                counts.write(part[2])
-        return build_csr(offsets.finish(), columns.finish(), counts.finish(), len(self.words))
+        n_jobs = self._n_jobs if n_jobs is None else n_jobs
+        offsets, columns, counts = id_arrays.count_matrix(self._text, dtype, n_jobs)
+        return build_csr(offsets, columns, counts, len(self.words))
 
     def fingerprint(self) -> str:
         # A digest of the words, ids and document bounds, which tells one corpus from another.
@@ -316,6 +315,9 @@ class Corpus(Persistent):
 
     def _derive(self, text: Encoded, filters: bool = False) -> Self:
         return self._wrap(text, self.preparation, self._n_jobs, self.is_filtered or filters)
+
+    def _take(self, rows: np.ndarray) -> Self:
+        return self._derive(id_arrays.take_documents(self._text, rows, self._n_jobs))
 
     def _tokens(self, row: int) -> list[str]:
         ids = self.ids[self.offsets[row] : self.offsets[row + 1]]

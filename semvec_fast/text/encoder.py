@@ -18,15 +18,9 @@ from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import terms
 from semvec_fast._kernels.spans import Spans, decode
 from semvec_fast._kernels.table import Table
+from semvec_fast.text.array_writer import ArrayWriter, run_all
 from semvec_fast.text.batches import Batch
-from semvec_fast.text.id_arrays import (
-    ArrayWriter,
-    Encoded,
-    close_ranks,
-    count_words,
-    renumber,
-    run_all,
-)
+from semvec_fast.text.id_arrays import Encoded, close_ranks, count_words, renumber
 from semvec_fast.text.overflow import Overflow
 from semvec_fast.text.scanner import Scanner
 

@@ -1,10 +1,7 @@
 """The arrays of a corpus, written and rewritten a block at a time, in memory or on disk."""
 
-import operator
 import tempfile
 import threading
-import weakref
-from collections import deque
 from collections.abc import Callable, Container, Iterator
 from functools import partial
 from itertools import compress
@@ -12,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semvec_fast._core.files import PathLike
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels import word_ids
-from semvec_fast._kernels.buffer import Buffer
-from semvec_fast._kernels.rows import count_columns
+from semvec_fast._kernels.rows import count_columns, tally
+from semvec_fast._kernels.spans import from_token_lists
+from semvec_fast._kernels.table import Table
+from semvec_fast.text.array_writer import ArrayWriter, run_all
 
 BLOCK_TOKENS = 1 << 18
 
@@ -45,52 +43,6 @@ class Encoded(NamedTuple):
             raise ValueError("words must be distinct")
 
 
-class ArrayWriter:
-    """Grows an array in place: in memory, or in a nameless file in `folder` that it then maps."""
-
-    def __init__(self, dtype: Any, folder: PathLike | None) -> None:
-        self.size = 0
-        self._dtype = np.dtype(dtype)
-        self._sink = Buffer() if folder is None else _File(folder)
-
-    def write(self, values: Any) -> None:
-        self.reserve(len(values))(values)
-
-    def reserve(self, length: int) -> Callable[[Any], None]:
-        """Adds a stretch, and returns the function that fills it. Any thread may call that."""
-        position, self.size = self.size * self._dtype.itemsize, self.size + length
-        if isinstance(self._sink, Buffer):
-            self._sink.extend(length * self._dtype.itemsize)
-        return lambda values: self._sink.write_at(
-            position, np.ascontiguousarray(values, self._dtype).view(np.uint8)
-        )
-
-    def finish(self) -> np.ndarray:
-        if isinstance(self._sink, Buffer):
-            return np.frombuffer(self._sink, self._dtype)  # type: ignore[call-overload]
-        self._sink.file.flush()
-        return np.memmap(self._sink.file, self._dtype) if self.size else np.zeros(0, self._dtype)
-
-
-class _File:
-    """It has no name, so its space is freed with its last map, even if the process dies."""
-
-    def __init__(self, folder: PathLike) -> None:
-        self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self._lock = threading.Lock()
-        weakref.finalize(self, self.file.close)
-
-    def write_at(self, position: int, data: np.ndarray) -> None:
-        with self._lock:
-            self.file.seek(position)
-            self.file.write(data.data)
-
-
-def run_all(writes: Iterator[Callable[[], None]], workers: Workers) -> None:
-    """Fresh memory is slow to fill, so the threads share that too."""
-    deque(workers.stream(operator.call, writes), maxlen=0)
-
-
 def scratch_folder(ids: np.ndarray) -> str | None:
     """Where arrays derived from `ids` go: those of a memory map stay on disk."""
     return tempfile.gettempdir() if isinstance(ids, np.memmap) else None
@@ -98,6 +50,12 @@ def scratch_folder(ids: np.ndarray) -> str | None:
 
 def token_blocks(n_tokens: int) -> list[slice]:
     return [slice(i, min(i + BLOCK_TOKENS, n_tokens)) for i in range(0, n_tokens, BLOCK_TOKENS)]
+
+
+def number_words(words: list[str]) -> tuple[Table, np.ndarray]:
+    """A table of the words, and each one's id in it. It is several times as fast as a dict."""
+    table = Table(len(words))
+    return table, table.add(from_token_lists([words]))
 
 
 def renumber(text: Encoded, mapping: np.ndarray, words: list[str], n_jobs: int | None) -> Encoded:
@@ -153,12 +111,20 @@ def bounds_within(bounds: np.ndarray, block: slice) -> np.ndarray:
     return bounds[first:stop] - block.start
 
 
-def take_documents(text: Encoded, rows: np.ndarray) -> Encoded:
+def take_documents(text: Encoded, rows: np.ndarray, n_jobs: int | None) -> Encoded:
     starts = text.offsets[rows]
     offsets = _running_total(text.offsets[rows + 1] - starts)
     ids = ArrayWriter(np.int32, scratch_folder(text.ids))
-    for first, stop in split_rows(offsets, BLOCK_TOKENS):
-        ids.write(text.ids[_ranges(starts[first:stop], offsets[first : stop + 1])])
+
+    def copy(first: int, stop: int, fill: Callable[[np.ndarray], None]) -> None:
+        fill(text.ids.take(_ranges(starts[first:stop], offsets[first : stop + 1])))
+
+    parts = split_rows(offsets, BLOCK_TOKENS)
+    with Workers(resolve_n_jobs(n_jobs)) as workers:
+        run_all(
+            (partial(copy, a, b, ids.reserve(int(offsets[b] - offsets[a]))) for a, b in parts),
+            workers,
+        )
     sentences = text.sentence_offsets
     if sentences is not None:
         firsts = sentences.searchsorted(starts)
@@ -166,6 +132,25 @@ def take_documents(text: Encoded, rows: np.ndarray) -> Encoded:
         chosen = sentences[_ranges(firsts, _running_total(counts))]
         sentences = np.append(chosen + np.repeat(offsets[:-1] - starts, counts), offsets[-1])
     return Encoded(ids.finish(), offsets, text.words, sentences)
+
+
+def count_matrix(text: Encoded, dtype: Any, n_jobs: int | None) -> list[np.ndarray]:
+    """The offsets, columns and values of documents × words."""
+    offsets, columns, counts = (ArrayWriter(t, None) for t in (np.int64, np.int32, dtype))
+    offsets.write([0])
+
+    def count(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return tally(text.offsets[rows[0] : rows[1] + 1], text.ids)
+
+    def writes() -> Iterator[Callable[[], None]]:
+        for part in workers.stream(count, split_rows(text.offsets, BLOCK_TOKENS)):
+            offsets.write(part[0][1:] + columns.size)
+            yield partial(columns.reserve(len(part[1])), part[1])
+            yield partial(counts.reserve(len(part[2])), part[2])
+
+    with Workers(resolve_n_jobs(n_jobs)) as workers:
+        run_all(writes(), workers)
+    return [writer.finish() for writer in (offsets, columns, counts)]
 
 
 def count_words(ids: np.ndarray, n_words: int, n_jobs: int | None) -> np.ndarray:

@@ -7,8 +7,10 @@ import numpy as np
 
 from semvec_fast._core.schema import Words
 from semvec_fast._core.storage import Persistent
+from semvec_fast._kernels.spans import decode, from_token_lists
+from semvec_fast._kernels.table import Table
 from semvec_fast._kernels.word_pairs import PairIndex
-from semvec_fast.text.id_arrays import Encoded, keep_words, rewrite
+from semvec_fast.text.id_arrays import Encoded, keep_words, number_words, rewrite
 
 
 class Merges(Persistent):
@@ -45,32 +47,35 @@ class Merges(Persistent):
         """Old words keep their ids. Each pair of them that is listed here adds a word."""
         if self.kept_words is not None:
             text = keep_words(text, self._kept, n_jobs)
-        index = dict(zip(text.words, range(len(text.words)), strict=True))
-        pairs = [
-            (index[first], index[second], first + self.delimiter + second)
-            for first in text.words
-            if first in self._followers
-            for second in _common(self._followers[first], index)
-        ]
-        if not pairs:
+        table, spellings, triples = self._numbered
+        found = table.find(from_token_lists([text.words]))
+        id_of = np.full(table.n_words + 1, -1, np.int32)  # the last place takes unlisted words
+        id_of[found] = np.arange(len(found))
+        triples = triples[:, (id_of[triples[:2]] >= 0).all(axis=0)]
+        if not triples.size:
             return text
-        pairs.sort()
-        firsts, seconds, phrases = zip(*pairs, strict=True)
-        merged = [index.setdefault(phrase, len(index)) for phrase in phrases]
-        rows = np.searchsorted(firsts, np.arange(len(text.words) + 1)).astype(np.int64)
-        lookup = PairIndex(rows, np.array(seconds, np.int32), np.array(merged, np.int32))
-        return rewrite(text, lambda block: lookup.merge(*locate(text, block)), list(index), n_jobs)
+        new = np.unique(triples[2, id_of[triples[2]] < 0])
+        id_of[new] = len(found) + np.arange(len(new))
+        words = text.words + [spellings[number] for number in new.tolist()]
+        ids = id_of[triples]
+        firsts, seconds, merged = ids.take(np.lexsort((ids[1], ids[0])), axis=1)
+        rows = np.searchsorted(firsts, np.arange(len(found) + 1)).astype(np.int64)
+        lookup = PairIndex(rows, seconds, merged)
+        return rewrite(text, lambda block: lookup.merge(*locate(text, block)), words, n_jobs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._saved_fields}
 
     @cached_property
     def _kept(self) -> frozenset[str]:
         return frozenset(self.kept_words or ())
 
     @cached_property
-    def _followers(self) -> dict[str, set[str]]:
-        followers: dict[str, set[str]] = {}
-        for first, second in zip(self.firsts, self.seconds, strict=True):
-            followers.setdefault(first, set()).add(second)
-        return followers
+    def _numbered(self) -> tuple[Table, list[str], np.ndarray]:
+        """All words and phrases here, and their numbers: rows of firsts, seconds and phrases."""
+        phrases = map(self.delimiter.join, zip(self.firsts, self.seconds, strict=True))
+        table, numbers = number_words([*self.firsts, *self.seconds, *phrases])
+        return table, decode(*table.packed()), numbers.reshape(3, -1)
 
     def _saved_options(self) -> dict[str, Any]:
         return {}
@@ -85,8 +90,3 @@ def locate(text: Encoded, block: slice) -> tuple[np.ndarray, np.ndarray, int, in
     bounds = text.offsets if text.sentence_offsets is None else text.sentence_offsets
     segment = int(bounds.searchsorted(block.start, "right")) - 1
     return text.ids, bounds, segment, block.start, block.stop
-
-
-def _common(followers: set[str], index: dict[str, int]) -> list[str]:
-    few, many = (followers, index) if len(followers) < len(index) else (index, followers)
-    return [word for word in few if word in many]

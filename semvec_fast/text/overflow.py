@@ -9,7 +9,7 @@ from semvec_fast._core.files import PathLike
 from semvec_fast._kernels import terms
 from semvec_fast._kernels.spans import from_buffer
 from semvec_fast._kernels.table import Table
-from semvec_fast.text.id_arrays import ArrayWriter
+from semvec_fast.text.array_writer import ArrayWriter
 
 MAX_COUNTERS = 1 << 29  # of one byte each
 _SHIFTS = np.array([[0], [15], [30]], np.uint64)

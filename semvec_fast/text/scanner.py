@@ -12,8 +12,12 @@ from semvec_fast._kernels.spans import Spans, from_strings, from_token_lists
 from semvec_fast._kernels.table import Table
 from semvec_fast.text.characters import NormalForm, alphabet_for
 
-_SPACE = re.compile(b"(?<=[^ \t\r\n])[ \t]")
-_GAP = re.compile(_SPACE.pattern + b"|(?<=\xe3\x80\x82)(?=.)")  # or after 。
+# Before a space or a tab, or after 。. With a literal first, the search is as fast as `find`.
+_GAPS = [
+    (re.compile(b" (?<=[^ \t\r\n].)"), 0),
+    (re.compile(b"\t(?<=[^ \t\r\n].)"), 0),
+    (re.compile("。(?=.)".encode()), 3),
+]
 _CUT_CONTEXT = 200
 
 
@@ -78,15 +82,16 @@ class Scanner:
         """A place inside part of a long document where cutting it changes no token, or 0."""
         if self._split is not None:
             return 0
-        gaps = _SPACE if self.normalize_text.strip_accents == "ascii" else _GAP  # it deletes 。
-        for gap in gaps.finditer(text, _CUT_CONTEXT):
-            if not self._unfinished_stops:
-                return gap.start()
-            before = text[gap.start() - _CUT_CONTEXT : gap.start()].decode("utf-8", "replace")
-            tokens = self._all_tokens(from_strings((before,))).strings()
-            if len(tokens) > 1 and tokens[-1] not in self._unfinished_stops:
-                return gap.start()
-        return 0
+        gaps = _GAPS[:2] if self.normalize_text.strip_accents == "ascii" else _GAPS  # it deletes 。
+        cuts = (m.start() + shift for gap, shift in gaps for m in gap.finditer(text, _CUT_CONTEXT))
+        return next((cut for cut in cuts if not self._parts_stop_words(text, cut)), 0)
+
+    def _parts_stop_words(self, text: bytes, cut: int) -> bool:
+        if not self._unfinished_stops:
+            return False
+        before = text[cut - _CUT_CONTEXT : cut].decode("utf-8", "replace")
+        tokens = self._all_tokens(from_strings((before,))).strings()
+        return len(tokens) < 2 or tokens[-1] in self._unfinished_stops
 
     def _drop_stop_words(self, tokens: Spans) -> Spans:
         if self._stop_list is not None:

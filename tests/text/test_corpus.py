@@ -201,7 +201,11 @@ def test_a_damaged_file_is_refused(change, tmp_path):
 
 
 def test_a_corpus_cannot_be_changed_into_one_that_would_crash_a_kernel():
-    corpus = sv.Corpus.from_texts(["a b c"])
+    ids = np.arange(3, dtype=np.int32)
+    corpus = sv.Corpus(ids, np.array([0, 3], np.int64), ["a", "b", "c"])
+    ids[0] = 99
+    corpus = pickle.loads(pickle.dumps(corpus))
+    assert corpus[0] == ["a", "b", "c"]
     with pytest.raises(AttributeError):
         corpus.offsets = np.array([0, 99])
     with pytest.raises(ValueError, match="read-only"):
