@@ -12,7 +12,7 @@ from semvec_fast._core.files import PathLike, read_bytes
 from semvec_fast._kernels.spans import Spans, from_lines
 from semvec_fast.text import batches
 from semvec_fast.text.batches import Batch, FindCut, text_batches
-from semvec_fast.text.readers import is_line_file, read_documents
+from semvec_fast.text.readers import CHECKED_FOR_NUL, is_line_file, nul_error, read_documents
 
 _UTF8_NAMES = ("utf-8", "utf8", "utf-8-sig")
 
@@ -26,6 +26,9 @@ def file_batches(
 
     with read_bytes(path) as file:
         head = file.read(batches.BATCH_SIZE).removeprefix(codecs.BOM_UTF8)
+        if b"\0" in head[:CHECKED_FOR_NUL]:
+            _explain(path)
+            raise nul_error(str(path))
         pending: list[memoryview] = []
         for chunk in chain([head], iter(partial(file.read, batches.BATCH_SIZE), b"")):
             # A CR at the very end may be half of a CRLF.
@@ -41,10 +44,15 @@ def _load(parts: list[memoryview], path: PathLike) -> Spans:
     lines = from_lines(parts)
     if lines.is_utf8():
         return lines
-    if Path(path).is_file():  # a pipe cannot be read again
+    _explain(path)
+    raise ValueError(f"{path} is not utf-8 text; name its encoding with encoding= or --encoding")
+
+
+def _explain(path: PathLike) -> None:
+    """Raises an error that says more, by reading the file again. A pipe cannot be."""
+    if Path(path).is_file():
         if is_zipfile(path):
             raise ValueError(
                 f"{path} is an archive, not text; unpack it, or if `save` wrote it, use `load`"
             )
-        deque(read_documents(path), maxlen=0)  # raises the error that names the line
-    raise ValueError(f"{path} is not utf-8 text; name its encoding with encoding= or --encoding")
+        deque(read_documents(path), maxlen=0)

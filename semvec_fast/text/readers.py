@@ -15,9 +15,10 @@ from semvec_fast.text.tables import delimited_rows, find_column, matching_column
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_ENDINGS = (".csv", ".tsv", ".parquet", *_JSON_LINES, *_WORKBOOKS)
+CHECKED_FOR_NUL = 4096  # characters at the start of a file; later, a stray NUL only parts tokens
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini")
 _NAME_THE_ENCODING = (
-    "name the file's encoding with encoding= or --encoding, such as cp1252 or utf-16"
+    "name the file's encoding with encoding= or --encoding, such as cp1252, utf-16 or utf-16-le"
 )
 
 
@@ -75,10 +76,14 @@ def read_table(path: PathLike, text_column: str | None = None, encoding: str = "
 
 def read_lines(path: PathLike, encoding: str, remedy: str = _NAME_THE_ENCODING) -> Iterator[str]:
     """Lines with any line end read as "\\n", and without a byte-order mark."""
-    number = 0
+    number, unchecked = 0, CHECKED_FOR_NUL
     try:
         with read_bytes(path) as file, TextIOWrapper(file, encoding) as text:
             for number, line in enumerate(text, 1):
+                if unchecked > 0:
+                    if "\0" in line[:unchecked]:
+                        raise nul_error(f"{path}, line {number:,},", remedy)
+                    unchecked -= len(line)
                 yield line.removeprefix("\ufeff") if number == 1 else line
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
@@ -86,6 +91,14 @@ def read_lines(path: PathLike, encoding: str, remedy: str = _NAME_THE_ENCODING) 
         raise ValueError(f"{path}, line {number + 1:,}, is not {encoding} text; {remedy}") from None
     except LookupError:
         raise ValueError(f"encoding must be a name such as utf-8, not {encoding!r}") from None
+
+
+def nul_error(place: str, remedy: str = _NAME_THE_ENCODING) -> ValueError:
+    """UTF-16 without a byte-order mark is often valid UTF-8, with a NUL beside each letter."""
+    return ValueError(
+        f"{place} holds a NUL character, as UTF-16 without a byte-order mark and binary files do; "
+        f"{remedy}"
+    )
 
 
 def _folder_rows(folder: Path, encoding: str) -> Iterator[list[str]]:

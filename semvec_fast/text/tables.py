@@ -37,8 +37,6 @@ def find_column(columns: Sequence[str], name: str | None, path: PathLike) -> int
 def missing_column(columns: Sequence[str], name: str | None, path: PathLike) -> ValueError:
     if not any(columns):
         return ValueError(f"{path} is empty")
-    if "\0" in "".join(columns):
-        return ValueError(f"{path} seems to be UTF-16; name it with encoding= or --encoding")
     found = ", ".join(repr(column[:60]) for column in columns[:50])
     problem = (
         "is a table, so name the column of text with text_column= or --text-column"

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import semvec_fast as sv
 from semvec_fast.text.readers import is_line_file, read_documents, read_table
 
 TEXTS = ["Café, please; thanks", 'She said "no"', "two\nlines", "", "a\ttab", '"Opens quoted']
@@ -186,6 +187,24 @@ def test_messages_name_the_cause(read, content, options, message):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_named_encoding(read, encoding):
     assert read(spreadsheet().encode(encoding), encoding=encoding) == TEXTS
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.csv", "folder/a.txt"])
+def test_wide_text_without_a_byte_order_mark_is_refused(tmp_path, name, encoding):
+    content = {"a.jsonl": '{"t": "да"}\n', "a.csv": "t\nда\n"}.get(name, "да\n")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / name).write_bytes(content.encode(encoding))
+    source = tmp_path / name.partition("/")[0], None if name.endswith(".txt") else "t"
+    with pytest.raises(ValueError, match=r"line \d, .*UTF-16 without a byte-order mark"):
+        sv.Corpus.from_file(*source)
+    assert list(sv.Corpus.from_file(*source, encoding)) == [["да"]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_stray_nul_further_down_parts_tokens(tmp_path, encoding):
+    (tmp_path / "a.txt").write_text("some words\n" * 500 + "a\0b")
+    assert sv.Corpus.from_file(tmp_path / "a.txt", encoding=encoding)[-1] == ["a", "b"]
 
 
 def test_json_lines_with_changing_keys(tmp_path):
