@@ -8,18 +8,25 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_SIGNS = r"[=+\-@＝＋－＠]"
+_FORMULA = re.compile(rf"[\s\0]*{_SIGNS}|[\t\r]")
+# Where semicolons or tabs part the cells, our quotes count for nothing, and a cell may start here.
+_BEFORE_INNER_FORMULA = re.compile(rf'[;\t\n\r](?:[^\S\t\n\r]|["\0])*(?={_SIGNS})')
+_OWN_COLUMNS = ("document_index", "main_topic")
 _SIGNED_NUMBER = re.compile(r"\s*[+-][$€£]?[.,]?\d[\d.,]*([eE][+-]?\d+)? ?%?\s*")
 _NEEDS_QUOTES = '",;\t\n\r'
 _CELLS_AT_ONCE = 1 << 18
 
 
 def as_cell(text: str) -> str:
-    """An apostrophe goes before text that would run as a formula, but not before -3."""
+    """An apostrophe goes before text that would run as a formula, but not before -3.
+
+    That holds too if the file is split at semicolons or tabs: a;=1 becomes a;'=1.
+    """
     if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text):
         text = f"'{text}"
     if any(map(text.__contains__, _NEEDS_QUOTES)):
-        return '"' + text.replace('"', '""') + '"'
+        return '"' + _BEFORE_INNER_FORMULA.sub(r"\g<0>'", text).replace('"', '""') + '"'
     return text
 
 
@@ -27,7 +34,7 @@ def write_topics(file: BinaryIO, topics: Sequence[dict[str, Any]], names: Sequen
     """One row for each topic of a report's summary."""
     header = "topic name prevalence coherence documents top_words distinctive_words"
     file.write(codecs.BOM_UTF8 + _joined(header.split()) + b"\n")
-    for topic, name in zip(topics, names, strict=True):
+    for topic, name in zip(topics, _unused_names(names, _OWN_COLUMNS, "_topic"), strict=True):
         figures = [topic["prevalence"], topic["coherence"], topic["leads"]]
         words = [" ".join(row[0] for row in topic[kind]) for kind in ("frequent", "distinctive")]
         file.write(_joined([topic["number"], name, *figures, *words]) + b"\n")
@@ -41,8 +48,8 @@ def write_documents(
     names: Sequence[str],
 ) -> None:
     """One row for each document: its number, the input's columns, its main topic and its shares."""
-    taken = {"document_index", "main_topic", *names}
-    kept = [_unused_name(name, taken) for name, _ in columns]
+    names = _unused_names(names, _OWN_COLUMNS, "_topic")
+    kept = _unused_names([name for name, _ in columns], [*_OWN_COLUMNS, *names], "_input")
     file.write(codecs.BOM_UTF8 + _joined(["document_index", *kept, "main_topic", *names]) + b"\n")
     name_cells = np.array([*map(as_cell, names), ""], object)
     step = max(1, _CELLS_AT_ONCE // len(names))
@@ -62,11 +69,15 @@ def _joined(values: Iterable[object]) -> bytes:
     return ",".join(as_cell(str(value)) for value in values).encode(errors="backslashreplace")
 
 
-def _unused_name(name: str, taken: set[str]) -> str:
-    while name in taken:
-        name += "_input"
-    taken.add(name)
-    return name
+def _unused_names(names: Sequence[str], taken: Iterable[str], ending: str) -> list[str]:
+    """`names`, each with as many endings as it needs to head a column of its own."""
+    used, unused = set(map(as_cell, taken)), []
+    for name in names:
+        while as_cell(name) in used:
+            name += ending
+        used.add(as_cell(name))
+        unused.append(name)
+    return unused
 
 
 def _share_cells(shares: np.ndarray) -> list[str]:

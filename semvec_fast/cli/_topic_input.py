@@ -16,6 +16,7 @@ from semvec_fast.text.merges import Merges
 from semvec_fast.text.phrases import Phrases
 from semvec_fast.text.readers import read_lines, read_table
 from semvec_fast.text.tokenizer import Tokenizer
+from semvec_fast.topics.lda import LDA
 from semvec_fast.topics.pruning import uninformative_words
 
 MODEL_NAME = "model.semvec"  # inside an output folder
@@ -58,6 +59,16 @@ def read_columns(arguments: argparse.Namespace) -> Columns:
                 column.append(cell)
             bar.advance()
     return Columns(table.columns, cells, table.text_index, arguments.corpus.is_dir())
+
+
+def add_sweeps_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sweeps",
+        type=whole_number,
+        default=LDA().n_iter,
+        metavar="N",
+        help="passes of the sampler over the text (default: %(default)s)",
+    )
 
 
 def add_preparation_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,13 +13,13 @@ from semvec_fast.cli._arguments import (
 )
 from semvec_fast.cli._topic_input import (
     add_preparation_arguments,
+    add_sweeps_argument,
     errors_in_command_terms,
     limit_words,
     prepare,
     tell,
     whole_number,
 )
-from semvec_fast.topics.lda import LDA
 from semvec_fast.topics.selection import USUAL_COUNTS, compare_topic_counts
 
 _PICTURES = (".png", ".svg", ".pdf")
@@ -34,10 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=USUAL_COUNTS,
         metavar="K",
-        help="default: %(default)s",
+        help=f"the numbers of topics to compare (default: {' '.join(map(str, USUAL_COUNTS))})",
     )
     add("--runs", type=whole_number, default=3, help="seeds for each K (default: %(default)s)")
-    add("--sweeps", type=whole_number, default=LDA().n_iter, help="default: %(default)s")
+    add_sweeps_argument(parser)
     add("-o", "--output", type=Path, metavar="FILE", help=f"a plot: {', '.join(_PICTURES)}")
     add_run_arguments(parser)
     add_preparation_arguments(parser)

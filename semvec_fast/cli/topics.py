@@ -1,11 +1,13 @@
 """`semvec topics`: from a file of texts to a model, tables and a report."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
-from semvec_fast._core.files import content_suffix, replace_file
+from semvec_fast._core.files import check_writable, content_suffix, replace_file
 from semvec_fast._report.groups import Groups, make_groups
 from semvec_fast._report.page import Report
 from semvec_fast._report.spreadsheets import write_documents, write_topics
@@ -20,6 +22,7 @@ from semvec_fast.cli._topic_input import (
     MODEL_NAME,
     Columns,
     add_preparation_arguments,
+    add_sweeps_argument,
     errors_in_command_terms,
     limit_words,
     prepare,
@@ -50,9 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--topics",
         type=whole_number,
         metavar="K",
-        help=f"default: one per {DOCUMENTS_PER_TOPIC} documents, {FEWEST_TOPICS} to {MOST_TOPICS}",
+        help=f"the number of topics (default: one per {DOCUMENTS_PER_TOPIC} documents, from "
+        f"{FEWEST_TOPICS} to {MOST_TOPICS})",
     )
-    add("--sweeps", type=whole_number, default=LDA().n_iter, help="default: %(default)s")
+    add_sweeps_argument(parser)
     add(
         "--seed-words",
         type=_seeded_topic,
@@ -62,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a named topic that is drawn to these words; may be repeated",
     )
     add("--by", metavar="COLUMN", help="compare prevalence across this column in the report")
-    add("--title", help="of the report")
+    add("--title", help="the report's title")
     add_run_arguments(parser)
     add_preparation_arguments(parser)
 
@@ -94,38 +98,66 @@ def _inputs(arguments: argparse.Namespace) -> list[Path]:
 
 
 def _fill_folder(arguments: argparse.Namespace, folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file; -o takes a folder, or a name ending in .semvec")
-    if folder.resolve().is_relative_to(arguments.corpus.resolve()):
-        raise ValueError(f"{folder} would become part of the input; name a folder outside it")
+    _check_folder(arguments, folder)
     columns = read_columns(arguments)
     groups = _groups(arguments, columns)
     corpus = prepare(arguments, columns.texts)
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / name for name in _FILES]
-    model_path, topics_path, documents_path, report_path = paths
-    for path in paths:
+    model, notes = _fit(arguments, corpus)
+    labels = columns.cells[0] if columns.is_folder else None
+    documents = Documents(columns.texts, corpus, model.transform(corpus), groups, labels)
+    summary = summarise(model, documents, notes)
+    report = Report(arguments.title or f"Topics in {arguments.corpus.resolve().name}", summary)
+    model_path, topics_path, documents_path, report_path = (folder / name for name in _FILES)
+    with _made_if_missing(folder):
+        model.save(model_path)
+        with replace_file(topics_path) as file:
+            write_topics(file, summary["topics"], model.topic_names_)
+        with replace_file(documents_path) as file:
+            is_empty = model.doc_lengths_ == 0
+            write_documents(file, columns.to_copy(), documents.shares, is_empty, model.topic_names_)
+        report.save(report_path)
+    tell(arguments, f"Wrote {', '.join(_FILES)} in {folder}.")
+    _print_topics(model, np.array([topic["prevalence"] for topic in summary["topics"]]))
+
+
+def _check_folder(arguments: argparse.Namespace, folder: Path) -> None:
+    """Refuses, before any work, a folder that cannot take the results."""
+    if folder.resolve().is_relative_to(arguments.corpus.resolve()) and arguments.corpus.is_dir():
+        raise ValueError(f"{folder} would become part of the input; name a folder outside it")
+    if not folder.is_dir():
+        if folder.exists() or folder.suffix.lower() in (".csv", ".html"):
+            raise ValueError(f"{folder} is a file's name; -o takes a folder, or NAME.semvec")
+        check_writable(_missing_folders(folder)[0])
+        return
+    for path in (folder / name for name in _FILES):
         check_output(path, *_inputs(arguments))
-        if path.exists() and not model_path.exists():
+        if path.exists() and not (folder / MODEL_NAME).exists():
             raise ValueError(
                 f"{path} would be overwritten, and no {MODEL_NAME} marks it as an earlier result; "
                 "move it or name another folder"
             )
-    model, notes = _fit(arguments, corpus)
-    model.save(model_path)
-    labels = columns.cells[0] if columns.is_folder else None
-    documents = Documents(columns.texts, corpus, model.transform(corpus), groups, labels)
-    summary = summarise(model, documents, notes)
-    with replace_file(topics_path) as file:
-        write_topics(file, summary["topics"], model.topic_names_)
-    with replace_file(documents_path) as file:
-        is_empty = model.doc_lengths_ == 0
-        write_documents(file, columns.to_copy(), documents.shares, is_empty, model.topic_names_)
-    Report(arguments.title or f"Topics in {arguments.corpus.resolve().name}", summary).save(
-        report_path
-    )
-    tell(arguments, f"Wrote {', '.join(_FILES)} in {folder}.")
-    _print_topics(model, np.array([topic["prevalence"] for topic in summary["topics"]]))
+
+
+def _missing_folders(folder: Path) -> list[Path]:
+    """From the outermost in."""
+    folder = folder.resolve()
+    return [path for path in (*reversed(folder.parents), folder) if not path.exists()]
+
+
+@contextmanager
+def _made_if_missing(folder: Path) -> Iterator[None]:
+    """After a failure, a new folder goes again."""
+    missing = _missing_folders(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for name in _FILES if missing else ():
+                (folder / name).unlink(missing_ok=True)
+            for path in reversed(missing):
+                path.rmdir()
+        raise
 
 
 def _groups(arguments: argparse.Namespace, columns: Columns) -> Groups | None:
@@ -165,7 +197,7 @@ def _fit(arguments: argparse.Namespace, corpus: Corpus) -> tuple[LDA, list[str]]
     if arguments.stop_words:
         notes.append(f"Removed the words in {arguments.stop_words.name}.")
     if n_empty := np.count_nonzero(model.doc_lengths_ == 0):
-        notes.append(f"Documents with no word left, which get the average shares: {n_empty:,}.")
+        notes.append(f"Documents with no word left, which get the prior's shares: {n_empty:,}.")
     tell(arguments, *notes)
     return model, notes
 

@@ -1,4 +1,5 @@
 import csv
+import errno
 import gzip
 import json
 from pathlib import Path
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import semvec_fast as sv
-from semvec_fast.cli import main
+from semvec_fast.cli import main, topics
 from tests.planted import THEME_OF, theme_labels, themed_texts
 
 TEXTS = [f"The {text}, and it is of them" for text in themed_texts()]
@@ -40,8 +41,8 @@ def test_from_spreadsheet_to_folder(semvec):
     out, err = semvec(f"{FIT} --topics 3 --by theme -o deep/out")
     assert len(out.splitlines()) == 3
     assert "Removed 6 function words" in err
-    topics, documents = table("deep/out/topics.csv"), table("deep/out/documents.csv")
-    theme_of = {topic["name"]: THEME_OF[topic["top_words"].split()[0]] for topic in topics}
+    listed, documents = table("deep/out/topics.csv"), table("deep/out/documents.csv")
+    theme_of = {topic["name"]: THEME_OF[topic["top_words"].split()[0]] for topic in listed}
     assert [theme_of[row["main_topic"]] for row in documents[:-1]] == theme_labels()
     assert [row["id"] for row in documents] == [*map(str, range(0, -120, -1)), "'=1+1"]
     assert [row["Answer"] for row in documents] == [*TEXTS, ""]
@@ -117,6 +118,9 @@ def test_other_languages_lose_their_function_words(semvec):
         (f"{FIT} --by region -o out", "no column 'region'; its columns are 'id', 'Theme'"),
         (f"{FIT} --by theme", "name a folder"),
         (f"{FIT} -o answers.csv", "is a file"),
+        (f"{FIT} -o report.html", "takes a folder"),
+        (f"{FIT} -o answers.csv/out", "answers.csv"),
+        (f"{FIT} --seed-words a=kiwi -o deep/out", "'kiwi' is not in the input"),
         (f"{FIT} --min-df 1000", "leave no words"),
         (f"{FIT} --topics 70000", "--topics must be at most"),
         (f"{FIT} --seed-words a=kiwi", "'kiwi' is not in the input"),
@@ -129,6 +133,15 @@ def test_other_languages_lose_their_function_words(semvec):
 def test_a_mistake_gets_one_line_and_leaves_nothing(semvec, command, message):
     last_line = semvec(f"{command} --quiet", 1).err
     assert message in last_line and last_line.count("\n") == 1
+    assert [path.name for path in Path().iterdir()] == ["answers.csv"]
+
+
+def test_a_failure_while_writing_leaves_no_new_folder(semvec, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device", "documents.csv")
+
+    monkeypatch.setattr(topics, "write_documents", fail)
+    assert "No space" in semvec(f"{FIT} -o deep/out", 1).err
     assert [path.name for path in Path().iterdir()] == ["answers.csv"]
 
 
