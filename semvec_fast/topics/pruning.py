@@ -39,6 +39,8 @@ def _listed_function_words(corpus: Corpus) -> np.ndarray:
 
     A language counts if its words, less those already taken and its four most frequent, make up 1%
     of the tokens. So English keeps "war" and "die", which are function words in German.
+    A few short texts have few distinct words, so from a fifth of the tokens only two are left out,
+    or for English none.
     """
     tokenize = corpus.preparation.tokenizer if corpus.preparation else Tokenizer()
     lists = [{*words, *tokenize(" ".join(words))} for words in _function_word_lists()]
@@ -48,7 +50,9 @@ def _listed_function_words(corpus: Corpus) -> np.ndarray:
     taken = np.zeros(len(corpus.words), bool)
 
     def evidence(ids: list[int]) -> int:
-        return int(np.sort(corpus.word_counts[ids][~taken[ids]])[:-4].sum())
+        counts = np.sort(corpus.word_counts[ids][~taken[ids]])[::-1]
+        n_doubted = 4 if 5 * counts.sum() < corpus.n_tokens else 0 if ids is languages[0] else 2
+        return int(counts[n_doubted:].sum())
 
     while evidence(best := max(languages, key=evidence)) >= 0.01 * corpus.n_tokens:
         taken[best] = True
@@ -58,7 +62,7 @@ def _listed_function_words(corpus: Corpus) -> np.ndarray:
 def _short_common_words(corpus: Corpus) -> np.ndarray:
     """Function words in a language without a list, where the commonest words are very short."""
     lengths = np.fromiter(map(len, corpus.words), np.int64, len(corpus.words))
-    usual_length = lengths[corpus.word_counts > 0].mean()
+    usual_length = lengths[corpus.word_counts > 0].clip(max=20).mean()  # a blob counts as a word
     commonest = np.argsort(-corpus.word_counts, kind="stable")[:10]
     if np.median(lengths[commonest]) > 0.55 * usual_length:
         return np.zeros(len(lengths), bool)

@@ -37,6 +37,19 @@ def test_function_words_go_and_content_words_stay(function_words, content_words)
     assert removed(mixed_with(function_words, content_words)) == set(function_words.split())
 
 
+@pytest.mark.parametrize(
+    ("texts", "function_words"),
+    [
+        (["Cats and dogs are pets.", "Banks lend money at interest."], "and are at"),
+        (["the cat", "the dog"], "the"),
+        (["Der Hund und die Katze", "Banken leihen Geld"], "der und die"),
+        (["men die", "war kills"], ""),
+    ],
+)
+def test_a_few_short_texts_lose_their_function_words(texts, function_words):
+    assert removed(texts) == set(function_words.split())
+
+
 def test_a_language_without_a_list_loses_its_short_common_words():
     swahili = "na ya wa kwa za la ni cha"
     nouns = [f"{stem}{ending}" for stem in ("mwanafunzi", "serikali") for ending in "abcdefghij"]
