@@ -1,5 +1,13 @@
 import numpy as np
 
+def take_rows(
+    starts: np.ndarray,
+    all_columns: np.ndarray,
+    all_counts: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+) -> None: ...
 def group_by_word(
     offsets: np.ndarray,
     columns: np.ndarray,

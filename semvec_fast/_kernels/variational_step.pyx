@@ -37,6 +37,24 @@ cdef inline void prefetch_row(const float* row, Py_ssize_t width) noexcept nogil
         prefetch(row + k)
 
 
+def take_rows(
+    const int64_t[::1] starts,
+    const int32_t[::1] all_columns,
+    const int64_t[::1] all_counts,
+    const int64_t[::1] offsets,
+    int32_t[::1] columns,
+    float[::1] counts,
+):
+    """Row i of the batch is the stretch of the whole matrix that begins at starts[i]."""
+    cdef Py_ssize_t doc, entry, shift
+    with nogil:
+        for doc in range(starts.shape[0]):
+            shift = starts[doc] - offsets[doc]
+            for entry in range(offsets[doc], offsets[doc + 1]):
+                columns[entry] = all_columns[entry + shift]
+                counts[entry] = all_counts[entry + shift]
+
+
 def group_by_word(
     const int64_t[::1] offsets,
     int32_t[::1] columns,

@@ -26,6 +26,7 @@ from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.topics.documents import as_counts, corpus_of_counts
 from semvec_fast.topics.inference import completion_log_likelihood, infer_topics
+from semvec_fast.topics.priors import MAX_TOPICS
 
 _CELLS_AT_ONCE = 1 << 22
 
@@ -202,6 +203,7 @@ class TopicModel(Transformer):
         return {name: value for name, value in vars(self).items() if not self._is_derived(name)}
 
     def _restore(self, values: dict[str, Any]) -> None:
+        check_int("the number of topics", len(values["alpha_"]), 1, MAX_TOPICS)
         for name in list(filter(self._is_derived, vars(self))):
             delattr(self, name)
         super()._restore(values)

@@ -23,7 +23,7 @@ class TrainingText:
     words: list[str]
     word_counts: np.ndarray
     removed_words: list[str]
-    from_matrix: bool
+    matrix: sparse.csr_matrix | None  # the checked counts, if they were the input
     is_pruned: bool
 
     def fields(self) -> dict[str, Any]:
@@ -33,7 +33,7 @@ class TrainingText:
             "word_counts_": self.word_counts,
             "removed_words_": self.removed_words,
             "preparation_": self.corpus.preparation,
-            "_fitted_on_matrix": self.from_matrix,
+            "_fitted_on_matrix": self.matrix is not None,
         }
 
 
@@ -43,7 +43,8 @@ def training_text(
     """Reads `X` once. With `prune=None`, only raw strings lose their uninformative words."""
     if prune is not None:
         check_bool("prune", prune)
-    if from_matrix := is_matrix(X):
+    counts = None
+    if is_matrix(X):
         if tokenizer is not None or prune:
             raise ValueError("a matrix keeps its own columns; leave tokenizer and prune out")
         counts = as_counts(X)
@@ -64,15 +65,16 @@ def training_text(
             raise ValueError("X has only function words and numbers; pass prune=False to keep them")
     words, removed_words = ([corpus.words[i] for i in ids] for ids in (kept.tolist(), removed))
     word_counts = corpus.word_counts[kept]
-    return TrainingText(corpus, words, word_counts, removed_words, from_matrix, bool(prune))
+    return TrainingText(corpus, words, word_counts, removed_words, counts, bool(prune))
 
 
 def as_counts(X: Any) -> sparse.csr_matrix:
     """A checked matrix of whole, non-negative counts."""
     matrix = as_csr(X)
     offsets, columns, values = csr_parts(matrix)
-    numbers = values.astype(np.float64)
-    wrong = (numbers < 0) | (numbers > INT32_MAX) | (numbers != np.floor(numbers))
+    wrong = (values < 0) | (values >= np.float64(INT32_MAX + 1))
+    if values.dtype.kind == "f":
+        wrong |= values != np.floor(values)
     if wrong.any():
         position = wrong.argmax()
         raise ValueError(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from semvec_fast._core.arrays import aligned_zeros, padded_copy
+from semvec_fast._core.arrays import aligned_zeros, padded_copy, padded_width
 from semvec_fast._core.checks import check_memory
 from semvec_fast._core.matrices import csr_parts
 from semvec_fast._core.threads import Workers, split_rows
@@ -59,6 +59,8 @@ def _map_documents(
     alpha: np.ndarray,
     n_threads: int,
 ) -> list[Any]:
+    if not len(alpha) or word_weights.shape != (counts.shape[1], padded_width(len(alpha))):
+        raise ValueError("alpha_, words_ and topic_word_ no longer fit each other; fit again")
     offsets, words, values = csr_parts(counts)
     prior, width = padded_copy(alpha[None])[0], word_weights.shape[1]
     n_bytes = 4.0 * width * np.diff(offsets).max(initial=0)

@@ -87,7 +87,7 @@ def compare_topic_counts(
     text = training_text(X, tokenizer, prune, n_jobs, progress)
     training, test = _split(text.corpus.with_vocabulary(text.words), held_out, rng)
     window: dict[str, Any] = (
-        {"window": int(np.diff(text.corpus.offsets).max())} if text.from_matrix else {}
+        {"window": int(np.diff(text.corpus.offsets).max())} if text.matrix is not None else {}
     )
     perplexity, coherence = np.zeros((2, len(counts), len(seeds)))
     stability = []

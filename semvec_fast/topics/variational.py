@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from semvec_fast._core.checks import check_int, check_memory, check_real, check_seed
-from semvec_fast._core.progress import Callback, Progress, Step
+from semvec_fast._core.progress import Callback, Progress, Step, check_callback
 from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast.counts.linear_model import is_matrix
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.topics.base import TopicModel
-from semvec_fast.topics.documents import as_counts, training_text
+from semvec_fast.topics.documents import training_text
 from semvec_fast.topics.priors import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR, checked_alpha
 from semvec_fast.topics.pruning import uninformative_words
 from semvec_fast.topics.variational_run import VariationalRun
@@ -34,10 +34,12 @@ class VariationalLDA(TopicModel):
     batch_size: the most documents in one step.
     learning_offset, learning_decay: step t has the weight (learning_offset + t) ** -learning_decay.
     total_documents: the length of the stream, if known. None counts the documents so far.
+    random_state: an integer repeats a run bit for bit on one instruction set.
     callback: gets a `Step` after each pass, and stops the training by returning True.
 
     It has `LDA`'s outputs. `doc_topic_` covers the documents of the latest `fit` or `partial_fit`,
-    and `log_likelihood_trace_` has a row for each pass. One seed gives one result at any `n_jobs`.
+    and `log_likelihood_trace_` has a row for each pass. `n_steps_` and `n_documents_` count the
+    steps and documents so far. One seed gives one result at any `n_jobs`.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = TopicModel._saved_fields | {
@@ -138,6 +140,7 @@ class VariationalLDA(TopicModel):
         check_real("learning_decay", self.learning_decay, 0, 1)
         if self.total_documents is not None:
             check_int("total_documents", self.total_documents, 1, 10**12)
+        check_callback(self.callback)
         resolve_n_jobs(self.n_jobs)
 
     def _fit(self, X: Any) -> sparse.csr_matrix:
@@ -165,8 +168,8 @@ class VariationalLDA(TopicModel):
         if streaming and text.removed_words:
             removed = text.corpus.with_vocabulary(text.removed_words)
             fields["removed_words_"] = _not_rare(removed, np.arange(len(removed.words)))
-        if text.from_matrix:
-            return as_counts(X), fields
+        if text.matrix is not None:
+            return text.matrix, fields
         return text.corpus.with_vocabulary(text.words).count_matrix(n_jobs=self.n_jobs), fields
 
     def _next_chunk(self, X: Any) -> tuple[sparse.csr_matrix, Fields]:

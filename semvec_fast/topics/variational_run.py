@@ -1,8 +1,7 @@
 """The state of online variational Bayes, and the step that updates it from a batch."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,7 +46,9 @@ class VariationalRun:
         workers: Workers,
     ) -> None:
         self.n_steps = start["n_steps_"]
-        self._counts, self._workers, self._beta = counts, workers, start["beta_"]
+        self._workers, self._beta = workers, start["beta_"]
+        self._offsets, self._columns, values = csr_parts(counts)
+        self._counts = values.astype(np.int64, copy=False)
         self._start_weight, self._trace = start["_start_weight"], start["log_likelihood_trace_"]
         n_known, self._n_topics = start["_word_topic_counts"].shape
         self._table = aligned_zeros((counts.shape[1], padded_width(self._n_topics)))
@@ -81,9 +82,11 @@ class VariationalRun:
             "_start_weight": float(self._start_weight),
         }
 
-    def batches(self, groups: Iterable[np.ndarray]) -> Iterator[Batch]:
-        """Each group of rows as a batch. Threads prepare the next ones during a step."""
-        return self._workers.stream(partial(_batch, self._counts), groups, ahead=0.5)
+    def batches(self, groups: Sequence[np.ndarray]) -> Iterator[Batch]:
+        """Each group of rows as a batch. The threads make several at once, between steps."""
+        n = 4 * self._workers.n_threads
+        for first in range(0, len(groups), n):
+            yield from self._workers.map(self._batch, groups[first : first + n])
 
     def finish_pass(self) -> dict[str, float]:
         """Adds the pass's mean of log Σ exp E[log p(topic|document) p(word|topic)] to the trace."""
@@ -140,6 +143,17 @@ class VariationalRun:
 
         self._map(add, batch.word_offsets + 2 * np.arange(len(batch.word_offsets)), 1)
 
+    def _batch(self, rows: np.ndarray) -> Batch:
+        starts, offsets = self._offsets[rows], np.zeros(len(rows) + 1, np.int64)
+        size = np.cumsum(self._offsets[rows + 1] - starts, out=offsets[1:])[-1]
+        columns, counts = np.empty(size, np.int32), np.empty(size, np.float32)
+        kernel.take_rows(starts, self._columns, self._counts, offsets, columns, counts)
+        room = min(size, len(self._table)) + 2
+        words, word_offsets = np.empty(room, np.int32), np.zeros(room, np.int64)
+        places, slot_of = np.empty((size, 2), np.int32), np.full(len(self._table), -1, np.int32)
+        n = kernel.group_by_word(offsets, columns, slot_of, words, word_offsets, places)
+        return Batch(rows, offsets, columns, counts, words[:n], word_offsets[: n + 1], places)
+
     def _weigh_words(self, batch: Batch) -> None:
         n_words, width = len(batch.words), len(self._alpha)
         if len(self._betas) <= n_words:
@@ -186,13 +200,3 @@ def _lean_toward_documents(
         rows[topic], gains = sample[best], np.maximum(gains - gains[best], 0)
     chosen = counts[rows[:n_topics]].tocoo()
     table[chosen.col, chosen.row] += 0.1 * len(table) * chosen.data / lengths[rows][chosen.row]
-
-
-def _batch(matrix: sparse.csr_matrix, rows: np.ndarray) -> Batch:
-    offsets, columns, counts = csr_parts(matrix[rows])
-    size = min(len(columns), matrix.shape[1]) + 2
-    words, word_offsets = np.empty(size, np.int32), np.zeros(size, np.int64)
-    places, slot_of = np.empty((len(columns), 2), np.int32), np.full(matrix.shape[1], -1, np.int32)
-    n = kernel.group_by_word(offsets, columns, slot_of, words, word_offsets, places)
-    counts = counts.astype(np.float32)
-    return Batch(rows, offsets, columns, counts, words[:n], word_offsets[: n + 1], places)
