@@ -3,7 +3,6 @@
 import math
 import re
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -68,8 +67,7 @@ def mallet_file(path: Path) -> Path:
 
 def mallet_log(path: Path, n_topics: int, n_iter: int, n_jobs: int, *more: Any) -> Iterator[str]:
     command = f"""mallet train-topics --num-topics {n_topics} --num-iterations {n_iter}
-        --num-threads {n_jobs} --alpha {ALPHA_SUM} --beta {BETA} --random-seed 1
-        --show-topics-interval 0"""
+        --num-threads {n_jobs} --alpha {ALPHA_SUM} --beta {BETA} --show-topics-interval 0"""
     arguments = [*command.split(), "--input", mallet_file(path), *map(str, more)]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
         yield from process.stderr or ()
@@ -78,7 +76,7 @@ def mallet_log(path: Path, n_topics: int, n_iter: int, n_jobs: int, *more: Any) 
 
 def run_mallet(path: Path, n_topics: int, n_iter: int, n_jobs: int, watch: Watch) -> None:
     """Runs to the end, whatever `watch` says."""
-    for line in mallet_log(path, n_topics, n_iter, n_jobs):
+    for line in mallet_log(path, n_topics, n_iter, n_jobs, "--random-seed", 1):
         if line.startswith("total tokens"):
             start = time.perf_counter()
         elif found := re.match(r"<(\d+)> LL/token: (\S+)", line):
@@ -243,31 +241,41 @@ class GivenTopics(TopicModel):
         self._restore(dict.fromkeys(self._saved_fields) | fields)
 
 
-def mallet_topics(path: Path, n_topics: int) -> GivenTopics:
-    with tempfile.TemporaryDirectory() as folder:
-        weights, keys = Path(folder, "weights"), Path(folder, "keys")
-        outputs = "--topic-word-weights-file", weights, "--output-topic-keys", keys
-        list(mallet_log(path, n_topics, 1000, 1, "--optimize-interval", 10, *outputs))
-        cells = weights.read_text().split()
-        alpha = [float(line.split("\t")[1]) for line in keys.read_text().splitlines()]
+def mallet_topics(data: Data, n_topics: int, seed: int) -> GivenTopics:
+    def train(folder: Path) -> None:
+        folder.mkdir()
+        options = ["--optimize-interval", 10, "--random-seed", seed]
+        options += ["--topic-word-weights-file", folder / "weights"]
+        options += ["--output-topic-keys", folder / "keys"]
+        list(mallet_log(corpus_file(data, "training"), n_topics, 1000, 1, *options))
+
+    folder = data.cached(f"lda-mallet-{n_topics}-topics-seed-{seed}", train)
+    cells = (folder / "weights").read_text().split()
+    alpha = [float(line.split("\t")[1]) for line in (folder / "keys").read_text().splitlines()]
     table = np.array(cells[2::3], float).reshape(n_topics, -1)
     return GivenTopics(cells[1::3][: table.shape[1]], table, alpha)
 
 
 def quality(data: Data) -> Table:
-    path, news = corpus_file(data, "training"), sv.load(corpus_file(data, "news"))
-    models = {"MALLET, `--optimize-interval 10`": mallet_topics(path, 50)}
-    for seed in (1, 2):
-        models[f"ours, seed {seed}"] = sv.LDA(50, random_state=seed).fit(sv.load(path))
-    rows = [
-        [name, f"{model.perplexity(split(news)[1]):.0f}", f"{model.coherence(news).mean():.3f}"]
-        for name, model in models.items()
-    ]
+    training, news = (sv.load(corpus_file(data, name)) for name in ("training", "news"))
+    rows, seeds = [], (1, 2, 3)
+    for name, models in {
+        "MALLET, `--optimize-interval 10`": [mallet_topics(data, 50, seed) for seed in seeds],
+        "ours": [sv.LDA(50, random_state=seed).fit(training) for seed in seeds],
+    }.items():
+        perplexity = [model.perplexity(split(news)[1]) for model in models]
+        npmi = [model.coherence(news).mean() for model in models]
+        rows.append([name, mean_and_each(perplexity, ".0f"), mean_and_each(npmi, ".3f")])
     method = (
-        f"{NEWS} K=50 and defaults (1,000 sweeps), with every tenth document held out. MALLET "
-        "2.0.8's topics go through the same `perplexity` and `coherence` as ours."
+        f"{NEWS} K=50 and defaults (1,000 sweeps), with every tenth document held out: the mean of "
+        "three seeds, and each. MALLET 2.0.8's topics go through the same `perplexity` and "
+        "`coherence` as ours."
     )
     return Table("LDA: quality at defaults", method, [], ["Model", "Perplexity", "NPMI"], rows)
+
+
+def mean_and_each(values: list[float], form: str) -> str:
+    return f"{np.mean(values):{form}} ({', '.join(format(value, form) for value in values)})"
 
 
 def transform(data: Data) -> Table:

@@ -2,26 +2,14 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from semvec_fast._kernels.rng cimport next_bits
-from semvec_fast._kernels.simd cimport vf, vi
-
-
-cdef extern from "simd.h" nogil:
-    # `void`, for a function that is compiled anew for each constant that it is called with
-    ctypedef void inlined "ALWAYS_INLINED"
-    float vfirst(vf v)
-    vf vlast(vf v)  # the last lane, in every lane
-    vi viequal(vi a, vi b)  # all ones where a == b
-    vf vgather_masked(const float* table, const int32_t* indices, int32_t mask)
-    int64_t fetch_add(int64_t* counter, int64_t n)  # atomic; gives the earlier value
-    int64_t load_acquire(const int64_t* counter)
-    void yield_thread()
 
 
 cdef struct Cell:
     # The tokens of one document block and one word block
     Py_ssize_t size
     const uint32_t* docs
-    const uint32_t* words
+    const uint16_t* words  # counted from the block's first row
+    Py_ssize_t first_word
     uint16_t* topics
     int32_t* totals  # n(k). Only a serial grid updates it during a sweep.
     float* scratch
@@ -29,7 +17,8 @@ cdef struct Cell:
 
 
 cdef class Sampler:
-    cdef const uint32_t[::1] docs, words
+    cdef const uint32_t[::1] docs
+    cdef const uint16_t[::1] words
     cdef uint16_t[::1] topics
     cdef const int64_t[::1] cell_starts
     cdef const float[::1] alpha

@@ -27,8 +27,8 @@ class Sampler:
 def measure(
     ids: np.ndarray,
     offsets: np.ndarray,
-    keys: np.ndarray,
-    key_counts: np.ndarray,
+    rows: np.ndarray,
+    row_counts: np.ndarray,
     lengths: np.ndarray,
 ) -> None: ...
 def arrange(
@@ -36,7 +36,7 @@ def arrange(
     ids: np.ndarray,
     offsets: np.ndarray,
     doc_rows: np.ndarray,
-    key_starts: np.ndarray,
+    row_starts: np.ndarray,
     text_topics: np.ndarray,
     into_grid: bool,
 ) -> None: ...

@@ -4,18 +4,22 @@ Documents and words are each cut into P blocks. At step s, document block i samp
 word block (i + s) mod P, so no two cells of a step touch the same document or word. A cell waits
 only for the two cells that last held its blocks, and has its own random stream, so the result does
 not depend on the threads. The topic totals n(k), which all cells need, are renewed once a sweep.
+
+So that a block's documents stay in the cache, a thread takes a run of its steps: one step of the
+last block, two of the block before, and so on; and then, in the same order, each block's rest.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
 from semvec_fast._kernels.rng cimport stream
+from semvec_fast._kernels.simd cimport fetch_add, load_acquire, yield_thread
 
 
 cdef class Sampler:
     def __init__(self, grid, n_topics):
         self.docs, self.words, self.topics = grid.docs, grid.words, grid.topics
         self.cell_starts, self.n_blocks = grid.cell_starts, grid.n_blocks
-        self.words_per_block = grid.n_word_rows // grid.n_blocks
+        self.words_per_block = grid.words_per_block
         self.n_topics, self.batch = n_topics, grid.batch
 
     def set_priors(self, const float[::1] alpha, float beta, float beta_sum):
@@ -26,39 +30,42 @@ cdef class Sampler:
         self, int64_t[:, ::1] progress, int64_t stop, int32_t[::1] totals,
         int32_t[:, ::1] new_totals, float[::1] scratch, bint sample, uint64_t seed, uint64_t sweep,
     ):
-        """Samples, or only counts, the cells before number `stop` that no other thread takes.
+        """Samples, or only counts, the runs before number `stop` that no other thread takes.
 
         Row i of `progress` has the steps that document block i has finished; its last row has the
-        number of the next cell. The rows of `new_totals` come to add up to the new n(k).
+        number of the next run. The rows of `new_totals` come to add up to the new n(k).
         """
-        cdef Py_ssize_t n = self.n_blocks, number, step, block, index, start
+        cdef Py_ssize_t n = self.n_blocks, run, step, block, word_block, index, start
         cdef Cell cell
         cell.totals, cell.scratch = &totals[0], &scratch[0]
         with nogil:
             while True:
-                number = fetch_add(&progress[n, 0], 1)
-                if number >= stop:
+                run = fetch_add(&progress[n, 0], 1)
+                if run >= stop:
                     break
-                step, block = number // n, number % n
-                while (
-                    load_acquire(&progress[block, 0]) < step
-                    or load_acquire(&progress[(block + 1) % n, 0]) < step
-                ):
-                    yield_thread()
-                index = block * n + (block + step) % n
-                start = self.cell_starts[index]
-                cell.size = self.cell_starts[index + 1] - start
-                if cell.size:
-                    cell.docs, cell.words = &self.docs[start], &self.words[start]
-                    cell.topics = &self.topics[start]
-                    cell.random = stream(seed, sweep * n * n + number)
-                    if sample:
-                        self.sample_cell(&cell)
-                    else:
-                        self.count_cell(&cell)
-                if step == n - 1:
-                    self.finish_blocks(block, (block + step) % n, &new_totals[block, 0])
-                fetch_add(&progress[block, 0], 1)
+                block = (2 * n - 1 - run) % n
+                for step in range(max(0, run + 1 - n), min(run + 1, n)):
+                    while (
+                        load_acquire(&progress[block, 0]) < step
+                        or load_acquire(&progress[(block + 1) % n, 0]) < step
+                    ):
+                        yield_thread()
+                    word_block = (block + step) % n
+                    index = block * n + word_block
+                    start = self.cell_starts[index]
+                    cell.size = self.cell_starts[index + 1] - start
+                    if cell.size:
+                        cell.docs, cell.words = &self.docs[start], &self.words[start]
+                        cell.topics = &self.topics[start]
+                        cell.first_word = word_block * self.words_per_block
+                        cell.random = stream(seed, sweep * n * n + index)
+                        if sample:
+                            self.sample_cell(&cell)
+                        else:
+                            self.count_cell(&cell)
+                    if step == n - 1:
+                        self.finish_blocks(block, word_block, &new_totals[block, 0])
+                    fetch_add(&progress[block, 0], 1)
 
     def read_rows(
         self, bint of_words, const uint32_t[::1] rows, int64_t[::1] offsets, int32_t[::1] topics,
@@ -89,49 +96,49 @@ cdef class Sampler:
 
 
 def measure(
-    const int32_t[::1] ids, const int64_t[::1] offsets, const int32_t[::1] keys,
-    int64_t[::1] key_counts, int64_t[::1] lengths,
+    const int32_t[::1] ids, const int64_t[::1] offsets, const int32_t[::1] rows,
+    int64_t[::1] row_counts, int64_t[::1] lengths,
 ):
-    """Counts the tokens of each key and of each document. Words with key -1 are left out."""
-    cdef Py_ssize_t doc, i
+    """Counts the tokens of each word row and of each document. Row -1, at index 0, is left out."""
+    cdef Py_ssize_t doc, i, length
     with nogil:
         for doc in range(lengths.shape[0]):
+            length = 0
             for i in range(offsets[doc], offsets[doc + 1]):
-                if keys[ids[i]] >= 0:
-                    key_counts[keys[ids[i]]] += 1
-                    lengths[doc] += 1
+                row_counts[rows[ids[i]] + 1] += 1
+                length += rows[ids[i]] >= 0
+            lengths[doc] = length
 
 
 def arrange(
     grid, const int32_t[::1] ids, const int64_t[::1] offsets, const uint32_t[::1] doc_rows,
-    const int64_t[::1] key_starts, uint16_t[::1] text_topics, bint into_grid,
+    const int64_t[::1] row_starts, uint16_t[::1] text_topics, bint into_grid,
 ):
-    """Copies a document block's tokens into the grid, sorted by key, or their topics back out.
+    """Copies a document block's tokens into the grid, sorted by word, or their topics back out.
 
-    Each key's tokens are cut into `stripes` runs, which then take turns.
+    Each cell is cut into `stripes` stretches, which then take turns.
     """
-    cdef const int32_t[::1] keys = grid.keys
-    cdef const uint32_t[::1] word_rows = grid.rows_by_id
-    cdef uint32_t[::1] docs = grid.docs, words = grid.words
-    cdef uint16_t[::1] topics = grid.topics
-    cdef int64_t[::1] cursors = key_starts.copy()
-    cdef Py_ssize_t stripes = grid.stripes, doc, i, key, place, rank, run, n = 0
+    cdef const int32_t[::1] rows = grid.rows_by_id
+    cdef uint32_t[::1] docs = grid.docs
+    cdef uint16_t[::1] words = grid.words, topics = grid.topics
+    cdef int64_t[::1] cursors = row_starts.copy()
+    cdef uint32_t stripes = grid.stripes, per_block = grid.words_per_block, word, rank, stretch
+    cdef Py_ssize_t doc, i, row, place, start, n = 0
     with nogil:
         for doc in range(doc_rows.shape[0]):
             for i in range(offsets[doc], offsets[doc + 1]):
-                key = keys[ids[i]]
-                if key < 0:
+                row = rows[ids[i]]
+                if row < 0:
                     continue
-                place = cursors[key]
-                cursors[key] += 1
-                if stripes > 1:
-                    rank = place - key_starts[key]
-                    run = (key_starts[key + 1] - key_starts[key]) // stripes
-                    if rank < run * stripes:
-                        place = key_starts[key] + rank % run * stripes + rank // run
+                place, word = cursors[row], <uint32_t>row % per_block
+                cursors[row] += 1
+                start = row_starts[row - word]
+                rank = place - start
+                stretch = <uint32_t>(row_starts[row - word + per_block] - start) // stripes
+                if rank < stretch * stripes:
+                    place = start + rank % stretch * stripes + rank // stretch
                 if into_grid:
-                    docs[place], words[place] = doc_rows[doc], word_rows[ids[i]]
-                    topics[place] = text_topics[n]
+                    docs[place], words[place], topics[place] = doc_rows[doc], word, text_topics[n]
                 else:
                     text_topics[n] = topics[place]
                 n += 1

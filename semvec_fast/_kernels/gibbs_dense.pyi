@@ -14,5 +14,4 @@ class DenseSampler(Sampler):
         n_topics: int,
         doc_counts: np.ndarray,
         word_counts: np.ndarray,
-        topic_of_rank: np.ndarray,
     ) -> None: ...

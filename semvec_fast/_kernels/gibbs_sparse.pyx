@@ -9,12 +9,11 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
-from semvec_fast._kernels.gibbs cimport (
-    Cell, Sampler, draw_uniforms, inlined, vfirst, vgather_masked, viequal, vlast,
-)
+from semvec_fast._kernels.gibbs cimport Cell, Sampler, draw_uniforms
 from semvec_fast._kernels.simd cimport (
-    LANES, count_bits, prefetch, vf, vfrom_int, vi, viload, visplat, vistore, vless, vless_bits,
-    vload, vprefix_sum, vsplat, vstore, vsum, vzero,
+    LANES, count_bits, inlined, prefetch, vf, vfirst, vfrom_int, vgather_masked, vi, viequal,
+    viload, visplat, vistore, vlast, vless, vless_bits, vload, vprefix_sum, vsplat, vstore, vsum,
+    vzero,
 )
 from semvec_fast._kernels.topic_lists cimport Packing, close_gaps, insert, length, packing_for
 
@@ -71,9 +70,9 @@ cdef class SparseSampler(Sampler):
         memset(&word, 0, sizeof(Word))
         self.start_cell(cell, &topics, &word, 1)
         for i in range(cell.size):
-            if cell.words[i] != word.row:
+            if cell.first_word + cell.words[i] != word.row:
                 self.close_word(&topics, &word)
-                self.open_word(&topics, &word, cell.words[i])
+                self.open_word(&topics, &word, cell.first_word + cell.words[i])
             prefetch(self.list_of(cell.docs[min(i + 8, cell.size - 1)]))
             insert(self.list_of(cell.docs[i]), cell.topics[i], self.packing)
             add(&topics, &word, cell.topics[i])
@@ -151,7 +150,7 @@ cdef class SparseSampler(Sampler):
             n += 1
         self.weigh_topics(cell.totals, topics, words, n)
         for j in range(n):
-            self.open_word(topics, &words[j], cell.words[words[j].token])
+            self.open_word(topics, &words[j], cell.first_word + cell.words[words[j].token])
         return n
 
     cdef inline void weigh_topics(
@@ -276,9 +275,9 @@ cdef inline inlined take_token(
 ) noexcept nogil:
     cdef Py_ssize_t i = word.token
     cdef const int32_t* coming
-    if cell.words[i] != word.row:
+    if cell.first_word + cell.words[i] != word.row:
         self.close_word(topics, word)
-        self.open_word(topics, word, cell.words[i])
+        self.open_word(topics, word, cell.first_word + cell.words[i])
     if i + 4 < cell.size:
         prefetch(self.list_of(cell.docs[i + 4]))
         coming = self.list_of(cell.docs[i + 2])

@@ -1,7 +1,7 @@
 """The state of a collapsed Gibbs sampler over a corpus, or over one shard of it."""
 
-import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from semvec_fast.topics.priors import CountHistogram
 
 ONE_THREAD = Workers(1)
 _TOKENS_PER_THREAD = 1 << 14
+_TOKENS_PER_PART = 1 << 21
 _WORK_PER_CALL = 1 << 28  # tokens × topics for each thread; Ctrl-C is answered between calls
 
 
@@ -56,7 +57,7 @@ class GibbsChain:
         self._seed, self._use_sparse, self._serial = seed, use_sparse, serial
         self._outside: sparse.csr_matrix | None = None
 
-        grid = self._grid = TokenGrid(corpus, word_map, len(words), use_sparse, serial)
+        grid = self._grid = TokenGrid(corpus, word_map, len(words), use_sparse, serial, workers)
         self.doc_lengths = grid.lengths
         self.length_counts = np.unique(grid.lengths, return_counts=True)
         self._counts = (SparseCounts if use_sparse else DenseCounts)(grid, n_topics)
@@ -64,12 +65,15 @@ class GibbsChain:
             topics = np.random.default_rng(seed).integers(n_topics, size=n_tokens, dtype=np.uint16)
         elif callable(topics):
             topics = topics(corpus, words, seed)
-        elif len(topics) != n_tokens:
-            raise ValueError(f"there are {len(topics):,} topics for {n_tokens:,} tokens")
-        grid.copy_topics(
-            np.require(topics, None, "W"), self._counts.doc_rows, workers, into_grid=True
-        )
-        self._totals = np.zeros(self._counts.width, np.int64)
+        elif len(topics) != n_tokens or topics.max(initial=0) >= n_topics:
+            raise ValueError(f"expected one of {n_topics:,} topics for each of {n_tokens:,} tokens")
+        topics = np.require(topics, None, "CW")
+        grid.copy_topics(topics, self._counts.doc_rows, workers, into_grid=True)
+        width = self._counts.width
+        self._alpha, self._totals = aligned_zeros((width,)), np.zeros(width, np.int32)
+        self._new_totals = aligned_zeros((grid.n_blocks, width + 16), np.int32)
+        self._progress = aligned_zeros((grid.n_blocks + 1, 16), np.int64)
+        self._scratches: list[np.ndarray] = []
         self._visit(np.ones(n_topics), 1.0, workers, sample=False)
 
     def sweep(self, alpha: np.ndarray, beta: float, workers: Workers = ONE_THREAD) -> None:
@@ -85,20 +89,23 @@ class GibbsChain:
 
     def doc_counts(self, workers: Workers = ONE_THREAD) -> sparse.csr_matrix:
         """Documents × topics."""
-        return _stack(workers.map(self._doc_block, range(self._grid.n_blocks)))
+        return _stack(self._read(False, build_csr, workers))
 
     def word_counts(self, workers: Workers = ONE_THREAD) -> sparse.csr_matrix:
         """Words × topics, for this chain's own tokens."""
-        return _stack(workers.map(self._word_block, range(self._grid.n_blocks)))
+        counts = _stack(self._read(True, build_csr, workers))
+        return counts if self._outside is None else counts - self._outside
 
     def histograms(self, workers: Workers = ONE_THREAD) -> tuple[CountHistogram, CountHistogram]:
         """Of `doc_counts` and of `word_counts`: all that the likelihood and the priors need."""
-        blocks = range(self._grid.n_blocks)
-        parts = workers.map(
-            lambda task: CountHistogram.of(task[0](task[1])),
-            [(read, block) for read in (self._doc_block, self._word_block) for block in blocks],
-        )
-        return CountHistogram.join(parts[: len(blocks)]), CountHistogram.join(parts[len(blocks) :])
+
+        def tally(of_words: bool) -> CountHistogram:
+            parts = self._read(of_words, lambda _, *rest: CountHistogram.of_entries(*rest), workers)
+            return CountHistogram.join(parts)
+
+        if self._outside is None:
+            return tally(False), tally(True)
+        return tally(False), CountHistogram.of(self.word_counts(workers))
 
     def set_outside_counts(self, counts: sparse.csr_matrix) -> None:
         """Word × topic counts that draws see beside the chain's own. They replace earlier ones."""
@@ -128,44 +135,49 @@ class GibbsChain:
 
     def _visit(self, alpha: np.ndarray, beta: float, workers: Workers, *, sample: bool) -> None:
         n, width, sampler = self._grid.n_blocks, self._counts.width, self._counts.sampler
-        n_tokens = len(self._grid.topics)
-        padded_alpha = aligned_zeros((width,))
-        padded_alpha[: self.n_topics] = alpha
-        sampler.set_priors(padded_alpha, beta, beta * self.n_words)
-        totals, new_totals = self._totals.astype(np.int32), aligned_zeros((n, width + 16), np.int32)
-        progress = aligned_zeros((n + 1, 16), np.int64)
-        n_threads = min(workers.n_threads, n, 1 + n_tokens // _TOKENS_PER_THREAD)
-        n_cells = n_threads * (1 + _WORK_PER_CALL * n * n // (1 + n_tokens * (width + 32)))
+        n_runs, n_threads = 2 * n - 1, min(self._n_threads(workers), n)
+        work = 1 + len(self._grid.topics) * (width + 32)
+        runs_per_call = n_threads * (1 + _WORK_PER_CALL * n // work)
+        while len(self._scratches) < n_threads:
+            self._scratches.append(aligned_zeros((self._counts.scratch_size,)))
+        self._alpha[: self.n_topics] = alpha
+        sampler.set_priors(self._alpha, beta, beta * self.n_words)
+        self._progress[:] = self._new_totals[:] = 0
 
-        def visit(stop: int) -> None:
-            scratch = aligned_zeros((self._counts.scratch_size,))
-            sampler.visit(
-                progress, stop, totals, new_totals, scratch, sample, self._seed, self.n_sweeps
+        def visit(stop: int, scratch: np.ndarray) -> None:
+            state = self._progress, stop, self._totals, self._new_totals, scratch
+            sampler.visit(*state, sample, self._seed, self.n_sweeps)
+
+        for first in range(0, n_runs, runs_per_call):
+            self._progress[n, 0] = first
+            stop = min(first + runs_per_call, n_runs)
+            workers.map(partial(visit, stop), self._scratches[:n_threads])
+        if isinstance(self._counts, DenseCounts):
+            self._counts.join_parts()
+        self._new_totals[:, :width].sum(axis=0, out=self._totals)
+
+    def _n_threads(self, workers: Workers) -> int:
+        return min(workers.n_threads, 1 + len(self._grid.topics) // _TOKENS_PER_THREAD)
+
+    def _read(self, of_words: bool, make: Callable[..., Any], workers: Workers) -> list[Any]:
+        """`make(offsets, topics, counts, n_topics)` for consecutive parts of a table, as CSR."""
+        rows, sizes = self._counts.doc_rows, self.doc_lengths
+        if of_words:
+            rows, sizes = self._grid.word_rows, self._grid.word_counts
+            if self._outside is not None:
+                sizes = sizes + np.diff(self._outside.indptr)
+        n_parts = max(self._n_threads(workers), len(self._grid.topics) // _TOKENS_PER_PART)
+
+        def read(number: int) -> Any:
+            part = slice(len(rows) * number // n_parts, len(rows) * (number + 1) // n_parts)
+            offsets = np.zeros(len(rows[part]) + 1, np.int64)
+            topics, counts = np.empty(
+                (2, np.minimum(sizes[part], self.n_topics).sum() + 1), np.int32
             )
+            self._counts.sampler.read_rows(of_words, rows[part], offsets, topics, counts)
+            return make(offsets, topics[: offsets[-1]], counts[: offsets[-1]], self.n_topics)
 
-        for first in range(0, n * n, n_cells):
-            progress[n, 0] = first
-            workers.map(visit, [min(first + n_cells, n * n)] * n_threads)
-        self._totals = new_totals[:, :width].sum(axis=0)
-
-    def _doc_block(self, block: int) -> sparse.csr_matrix:
-        docs = self._grid.documents(block)
-        return self._read(False, self._counts.doc_rows[docs], self.doc_lengths[docs])
-
-    def _word_block(self, block: int) -> sparse.csr_matrix:
-        n = self._grid.n_blocks
-        words = slice(self.n_words * block // n, self.n_words * (block + 1) // n)
-        rows, n_tokens = self._grid.word_rows[words], self._grid.word_counts[words]
-        if self._outside is None:
-            return self._read(True, rows, n_tokens)
-        outside = self._outside[words]
-        return self._read(True, rows, n_tokens + np.diff(outside.indptr)) - outside
-
-    def _read(self, of_words: bool, rows: np.ndarray, max_sizes: np.ndarray) -> sparse.csr_matrix:
-        offsets = np.zeros(len(rows) + 1, np.int64)
-        topics, counts = np.empty((2, np.minimum(max_sizes, self.n_topics).sum() + 1), np.int32)
-        self._counts.sampler.read_rows(of_words, rows, offsets, topics, counts)
-        return build_csr(offsets, topics[: offsets[-1]], counts[: offsets[-1]], self.n_topics)
+        return workers.map(read, range(n_parts))
 
 
 def _stack(blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:
@@ -175,9 +187,12 @@ def _stack(blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:
 
 
 def _sparse_is_faster(corpus: Corpus, n_tokens: int, n_topics: int) -> bool:
-    if np.diff(corpus.offsets).max(initial=0) > longest_sparse_document(n_topics):
+    lengths = np.diff(corpus.offsets)
+    if n_tokens == 0 or lengths.max() > longest_sparse_document(n_topics):
         return False
-    return n_topics > 20 * LANES + 4 * math.sqrt(n_tokens / max(1, len(corpus)))
+    # A token's list of topics grows about as the root of its document's length.
+    roots = np.sqrt(lengths * (n_tokens / corpus.n_tokens))
+    return n_topics > 25 * LANES + 4 * np.average(roots, weights=lengths)
 
 
 def _check_size(n_docs: int, n_words: int, n_tokens: int, n_topics: int, is_sparse: bool) -> None:

@@ -17,11 +17,19 @@ class DenseCounts:
         self.scratch_size = gibbs_dense.SCRATCH_ROWS * self.width
         self.doc_rows = np.arange(len(grid.lengths), dtype=np.uint32)
         self._word_rows = grid.word_rows
-        docs = aligned_zeros((len(self.doc_rows), self.width), np.int32)
+        dtype = np.uint16 if grid.lengths.max(initial=0) < 1 << 16 else np.int32
+        self._docs = aligned_zeros((len(self.doc_rows) + grid.n_blocks, self.width), dtype)
         self._words = aligned_zeros((grid.n_word_rows, self.width), np.int32)
-        by_rank = np.append(np.arange(self.width).reshape(-1, LANES).T, n_topics)
-        topic_of_rank = np.minimum(by_rank, n_topics - 1).astype(np.uint16)
-        self.sampler = gibbs_dense.DenseSampler(grid, n_topics, docs, self._words, topic_of_rank)
+        self.sampler = gibbs_dense.DenseSampler(grid, n_topics, self._docs, self._words)
+        self._later_parts = len(self.doc_rows) + np.array(grid.continued, np.intp)
+        self._split_docs = grid.first_docs[grid.continued]
+        self._before = self._docs[self._split_docs]
+
+    def join_parts(self) -> None:
+        """Each part of a split document has seen only its own changes since the last call."""
+        if len(self._split_docs):
+            np.add.at(self._docs, self._split_docs, self._docs[self._later_parts] - self._before)
+            self._docs[self._later_parts] = self._before = self._docs[self._split_docs]
 
     def set_word_counts(self, counts: sparse.csr_matrix) -> None:
         self._words[self._word_rows, : counts.shape[1]] = counts.toarray()

@@ -12,7 +12,8 @@ from semvec_fast.topics.gibbs_chain import GibbsChain
 from semvec_fast.topics.priors import CountSummary
 
 INTERVAL = 10  # sweeps between likelihoods, between changes of the priors, and between samples
-WARM_UP = 60  # sweeps in which beta cools to its value, before the priors first change
+WARM_UP = 30  # sweeps in which beta cools to its value
+BURN_IN = 60  # sweeps before the priors first change
 
 
 def warm_beta(beta: float, n_sweeps: int, mean_count: float) -> float:
@@ -68,7 +69,7 @@ class GibbsRun:
             self._add_sample()
         if number % INTERVAL:
             return {}
-        self._assess(self._optimize_priors and number >= WARM_UP)
+        self._assess(self._optimize_priors and number >= BURN_IN)
         return {"log_likelihood": self._trace[-1][1]}
 
     def fields(self) -> dict[str, Any]:

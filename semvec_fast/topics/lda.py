@@ -9,7 +9,7 @@ from scipy import sparse
 
 from semvec_fast._core.arrays import aligned_zeros, padded_width
 from semvec_fast._core.checks import check_bool, check_int, check_memory, check_real, check_seed
-from semvec_fast._core.progress import Callback, Progress, Step
+from semvec_fast._core.progress import Callback, Progress, Step, check_callback
 from semvec_fast._core.schema import Array, Sparse, Words
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast.counts.linear_model import is_matrix
@@ -19,8 +19,13 @@ from semvec_fast.topics.base import TopicModel
 from semvec_fast.topics.documents import corpus_of_counts, training_text
 from semvec_fast.topics.gibbs_chain import GibbsChain
 from semvec_fast.topics.gibbs_run import GibbsRun
+from semvec_fast.topics.gibbs_start import (
+    check_seed_words,
+    seed_counts,
+    starting_topics,
+    topics_for_words,
+)
 from semvec_fast.topics.priors import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR, checked_alpha
-from semvec_fast.topics.seeding import check_seed_words, seed_counts, seeded_start
 
 
 class LDA(TopicModel):
@@ -37,11 +42,20 @@ class LDA(TopicModel):
     prune: remove function words, numbers, and rare and ubiquitous words. None does so for raw
         strings only.
     tokenizer: splits raw strings.
+    random_state: an integer repeats a run bit for bit on one instruction set.
     callback: gets a `Step` after each sweep, and stops the training by returning True.
 
-    After `fit`: `topic_word_`, `doc_topic_`, `word_topic_`, `topic_prevalence_`, `topic_names_`,
-    `words_`, `removed_words_`, `alpha_`, `beta_`, `n_iter_`, `log_likelihood_`,
-    `log_likelihood_trace_` (rows of sweep and value) and `token_topics_`.
+    After `fit`, besides the properties below:
+
+    words_, word_counts_: the words that were kept, and how often each occurs. The words of a matrix
+        are its column numbers.
+    removed_words_: the words that `prune` removed, most frequent first.
+    doc_lengths_: the number of tokens kept in each document.
+    preparation_: how strings become tokens, or None.
+    alpha_, beta_: the priors at the end.
+    n_iter_: the number of sweeps so far.
+    log_likelihood_trace_: rows of sweep and log-likelihood per token.
+    token_topics_: the last topic of each kept token.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = TopicModel._saved_fields | {
@@ -121,14 +135,18 @@ class LDA(TopicModel):
         self._train(corpus, {name: getattr(self, name) for name in self._saved_fields}, n_iter)
         return self
 
-    def document_tokens(self, corpus: Corpus, number: int) -> list[tuple[str, int | None]]:
-        """Each token of a training document with its topic, or with None if it was removed."""
+    def document_tokens(self, X: Any, number: int) -> list[tuple[str, int | None]]:
+        """Each token of document `number` with its topic, or with None if it was removed.
+
+        `X` is the training text: a `Corpus`, or a list of strings or of token lists.
+        """
         self._check_fitted()
         number = check_int("number", number, 0, len(self.doc_lengths_) - 1)
         topics = self.token_topics_[slice(*self.token_offsets_[number : number + 2])].tolist()
-        tokens = corpus[number]
+        chosen = (X if isinstance(X, Corpus | list) else list(X))[number : number + 1]
+        tokens = [token for document in self._new_text(chosen) for token in document]
         if sum(token in self._column_of for token in tokens) != len(topics):
-            raise ValueError("corpus is not the one that this model was fitted on")
+            raise ValueError("X is not the text that this model was fitted on")
         remaining = iter(topics)
         return [(t, next(remaining) if t in self._column_of else None) for t in tokens]
 
@@ -192,6 +210,7 @@ class LDA(TopicModel):
     def _check_training_options(self) -> None:
         check_bool("optimize_priors", self.optimize_priors)
         check_int("n_samples", self.n_samples)
+        check_callback(self.callback)
         resolve_n_jobs(self.n_jobs)
 
     def _fit(self, X: Any, make_chain: Any = GibbsChain) -> Corpus:
@@ -204,7 +223,6 @@ class LDA(TopicModel):
             "beta_": check_real("beta", self.beta, MIN_PRIOR, MAX_PRIOR),
             "n_iter_": 0,
             "log_likelihood_trace_": np.empty((0, 2)),
-            "token_topics_": None,
             "_seed_names": list(seeds),
             "_seed": check_seed(self.random_state),
         }
@@ -215,8 +233,8 @@ class LDA(TopicModel):
             "use fewer topics, or drop rare words with Corpus.filter",
         )
         start["_seed_counts"] = seed_counts(seeds, text, n_topics)
-        if seeds:
-            start["token_topics_"] = partial(seeded_start, start["_seed_counts"])
+        word_topics = topics_for_words(text.word_counts, n_topics, start["_seed"])
+        start["token_topics_"] = partial(starting_topics, word_topics, start["_seed_counts"])
         start["_fingerprint"] = text.corpus.fingerprint()
         self._train(text.corpus, start | text.fields(), n_iter, make_chain)
         return text.corpus
@@ -241,7 +259,7 @@ class LDA(TopicModel):
         check_real("beta_", values["beta_"], MIN_PRIOR, MAX_PRIOR)
         check_int("_seed", values["_seed"], 0, 2**63 - 1)
         check_int("n_iter_", values["n_iter_"])
-        checked_alpha(values["alpha_"], check_int("n_topics", len(values["alpha_"]), 1, MAX_TOPICS))
+        checked_alpha(values["alpha_"], len(values["alpha_"]))
         if len(values["_seed_names"]) > len(values["alpha_"]):
             raise ValueError("there are more names than topics")
         for name in ("_mean_doc_counts", "_mean_word_counts"):

@@ -25,8 +25,11 @@ class CountHistogram:
 
     @classmethod
     def of(cls, table: sparse.csr_matrix) -> Self:
-        topics, counts = (part.astype(np.int32, copy=False) for part in (table.indices, table.data))
-        small = np.zeros((_TALLIED + 1, table.shape[1]), np.int64)
+        return cls.of_entries(table.indices.astype("i4"), table.data.astype("i4"), table.shape[1])
+
+    @classmethod
+    def of_entries(cls, topics: np.ndarray, counts: np.ndarray, n_topics: int) -> Self:
+        small = np.zeros((_TALLIED + 1, n_topics), np.int64)
         gibbs.tally(topics, counts, small)
         large = np.flatnonzero(counts >= _TALLIED)
         return cls(small[:-1], np.array([counts[large], topics[large]]))
@@ -101,6 +104,11 @@ def _slopes(prior: np.ndarray | float, counts: np.ndarray, repeats: np.ndarray |
 
 def checked_alpha(alpha: Any, n_topics: int) -> np.ndarray:
     """One value for each topic, from the option `alpha`."""
+    if isinstance(alpha, str):
+        raise TypeError(
+            f"alpha must be a number, one for each topic, or None, not {alpha!r}; "
+            "LDA learns it from there unless optimize_priors=False"
+        )
     if alpha is None:
         alpha = min(0.5, 5 / n_topics)
     values = list(alpha) if np.ndim(alpha) == 1 else [alpha] * n_topics

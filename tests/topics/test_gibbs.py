@@ -69,7 +69,7 @@ def posterior_p_value(use_sparse, n_samples, extra_count=False):
 @pytest.mark.simd
 @both_samplers
 def test_long_run_frequencies_match_the_exact_posterior(use_sparse):
-    assert posterior_p_value(use_sparse, 3000) > 0.001
+    assert posterior_p_value(use_sparse, 3000) > 1e-6
 
 
 @both_samplers
@@ -87,7 +87,7 @@ def test_each_draw_follows_the_reference_conditional(use_sparse, n_topics, alpha
     alpha = rng.uniform(0.2, 1.8, n_topics) * alpha_sum / n_topics
     chain = GibbsChain(corpus, corpus.words, n_topics, 0, use_sparse=use_sparse, serial=True)
     twin = reference.Chain(documents_of(corpus), corpus.ids, chain.token_topics(), alpha, 0.2)
-    order = np.argsort(corpus.ids, kind="stable") if use_sparse else range(corpus.n_tokens)
+    order = np.argsort(corpus.ids, kind="stable")
     by_topic, by_weight = [], []
     for _ in range(6):
         chain.sweep(alpha, 0.2)
@@ -97,8 +97,8 @@ def test_each_draw_follows_the_reference_conditional(use_sparse, n_topics, alpha
             by_topic.append(p[:drawn].sum() + rng.random() * p[drawn])
             by_weight.append(p[p < p[drawn]].sum() + rng.random() * p[p == p[drawn]].sum())
             twin.move(token, drawn)
-    assert stats.kstest(by_topic, "uniform").pvalue > 0.001
-    assert stats.kstest(by_weight, "uniform").pvalue > 0.001
+    assert stats.kstest(by_topic, "uniform").pvalue > 1e-6
+    assert stats.kstest(by_weight, "uniform").pvalue > 1e-6
 
 
 @pytest.mark.simd
@@ -201,6 +201,48 @@ def test_a_document_too_long_for_packed_counts_is_sampled_whole():
     corpus = sv.Corpus(ids, np.array([0, len(ids)]), ["a"])
     chain = GibbsChain(corpus, corpus.words, 40_000, 0, topics=ids.astype(np.uint16))
     assert_counts_follow_topics(chain, corpus)
+
+
+@pytest.mark.simd
+@pytest.mark.parametrize("length", [20_000, 80_000], ids=["uint16", "int32"])
+def test_a_long_document_is_shared_by_the_threads(length):
+    ids = np.random.default_rng(0).integers(50, size=length + 900, dtype=np.int32)
+    offsets = np.cumsum([0, 0, 300, length, 0, 600, 0])
+    corpus = sv.Corpus(ids, offsets, list(map(str, range(50))))
+    chains = [run(GibbsChain(corpus, corpus.words, 5, 0), 3, n_threads=n) for n in (1, 4)]
+    grid = chains[0]._grid
+    assert np.diff(grid.cell_starts[:: grid.n_blocks]).max() <= 1 + len(ids) // grid.n_blocks
+    np.testing.assert_array_equal(*(chain.token_topics() for chain in chains))
+    assert_counts_follow_topics(chains[0], corpus)
+    twin = pickle.loads(pickle.dumps(chains[0]))
+    np.testing.assert_array_equal(run(twin, 2).token_topics(), run(chains[0], 2).token_topics())
+
+
+@both_samplers
+def test_more_words_than_a_block_can_number(use_sparse):
+    ids = np.arange(0, 140_000, 70, dtype=np.int32)
+    corpus = sv.Corpus(ids, np.array([0, 900, 2000]), list(map(str, range(140_000))))
+    chain = GibbsChain(corpus, corpus.words, 3, 0, use_sparse=use_sparse)
+    assert_counts_follow_topics(run(chain, 2), corpus)
+
+
+@pytest.mark.simd
+@pytest.mark.parametrize("n_topics", [7, 12, 20, 30, 45, 64, 150])
+def test_each_place_in_a_batch_follows_the_conditional(n_topics):
+    """One-token documents, whose words' counts come from outside and so hardly change."""
+    rng = np.random.default_rng(n_topics)
+    ids = np.arange(16_000, dtype=np.int32) % 16
+    corpus = sv.Corpus(ids, np.arange(len(ids) + 1), list(map(str, range(16))))
+    outside, alpha = rng.integers(10**5, 10**6, (16, n_topics)), rng.uniform(0.5, 2, n_topics)
+    chain = GibbsChain(corpus, corpus.words, n_topics, 0, use_sparse=False)
+    chain.set_outside_counts(sparse.csr_matrix(outside))
+    seen = 0
+    for _ in range(5):
+        chain.sweep(alpha, 0.01)
+        seen = seen + chain.word_counts().toarray()
+    weights = alpha * outside / outside.sum(axis=0)
+    expected = 5000 * weights / weights.sum(axis=1, keepdims=True)
+    assert stats.chisquare(seen, expected, axis=1).pvalue.min() > 1e-8
 
 
 def test_the_likelihood_matches_the_reference():

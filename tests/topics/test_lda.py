@@ -209,7 +209,8 @@ def test_each_token_has_its_topic():
     topic = fitted.doc_topic_[4].argmax()
     expected = [("the", None), *((word, topic) for word in corpus[4][1:])]
     assert fitted.document_tokens(corpus, 4) == expected
-    with pytest.raises(ValueError, match="not the one"):
+    assert fitted.document_tokens([" ".join(tokens) for tokens in corpus], 4) == expected
+    with pytest.raises(ValueError, match="not the text"):
         fitted.document_tokens(TEST, 4)
 
 

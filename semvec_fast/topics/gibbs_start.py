@@ -1,4 +1,4 @@
-"""Seed words, which name topics and enter the prior as extra counts."""
+"""Where a chain starts; and seed words, which name topics and enter the prior as extra counts."""
 
 import reprlib
 from collections.abc import Collection, Mapping, Sequence
@@ -8,10 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from semvec_fast.text.corpus import Corpus
+from semvec_fast.text.id_arrays import token_blocks
 from semvec_fast.topics.documents import TrainingText
 
 # With fewer, a larger theme takes the topic over; with many more, it keeps only its seed words.
 _COUNTS_PER_TOKEN = 5
+_FREQUENT = 32  # tokens per topic; such a word would be slow to leave its first topic
 
 
 def check_seed_words(seed_words: Any, n_topics: int) -> dict[str, list[str]]:
@@ -50,18 +52,41 @@ def seed_counts(
     return counts.tocsr()
 
 
-def seeded_start(
-    counts: sparse.csr_matrix, corpus: Corpus, words: Sequence[str], seed: int
+def starting_topics(
+    word_topics: np.ndarray,
+    seeds: sparse.csr_matrix,
+    corpus: Corpus,
+    words: Sequence[str],
+    seed: int,
 ) -> np.ndarray:
-    """Random topics for the tokens, but half of a document's go to the topic of its seed words."""
+    """A topic for each token of `words`, for `GibbsChain`.
+
+    A token takes its word's topic, or a random one where that is -1. But half of the tokens of a
+    document with seed words go to the topic of those.
+    """
     corpus, rng = corpus.with_vocabulary(words), np.random.default_rng(seed)
-    votes = corpus.count_matrix() @ counts.sign()
+    topics = rng.integers(seeds.shape[1], size=corpus.n_tokens, dtype=np.uint16)
+    for block in token_blocks(corpus.n_tokens):
+        given = word_topics[corpus.ids[block]]
+        topics[block] = np.where(given < 0, topics[block], given)
+    if not seeds.nnz:
+        return topics
+    votes = corpus.count_matrix() @ seeds.sign()
     lengths = np.diff(corpus.offsets)
     favourites = np.repeat(votes.argmax(axis=1).A1.astype(np.uint16), lengths)
     follows = np.repeat(votes.getnnz(axis=1) > 0, lengths)
     follows &= rng.integers(2, size=corpus.n_tokens, dtype=bool)
-    topics = rng.integers(counts.shape[1], size=corpus.n_tokens, dtype=np.uint16)
     return np.where(follows, favourites, topics)
+
+
+def topics_for_words(word_counts: np.ndarray, n_topics: int, seed: int) -> np.ndarray:
+    """A random topic for each word, or -1 for a frequent one.
+
+    Most words end up in few topics. From tokens scattered over all of them, that takes long.
+    """
+    topics = np.random.default_rng([seed, 1]).integers(n_topics, size=len(word_counts), dtype="i4")
+    topics[word_counts >= _FREQUENT * n_topics] = -1
+    return topics
 
 
 def _is_seed(item: tuple[Any, Any]) -> bool:
