@@ -189,15 +189,15 @@ class Corpus(Persistent):
         """The number of tokens in all documents."""
         return len(self.ids)
 
-    @cached_property
+    @property
     def word_counts(self) -> np.ndarray:
         """How often each of `words` occurs."""
-        return id_arrays.count_words(self.ids, len(self.words), self._n_jobs)
+        return _read_only(self._word_counts)  # kernels size their arrays by it
 
-    @cached_property
+    @property
     def document_frequencies(self) -> np.ndarray:
         """In how many documents each of `words` occurs."""
-        return id_arrays.count_documents(self._text, self._n_jobs)
+        return _read_only(self._document_frequencies)
 
     def filter(
         self,
@@ -216,7 +216,7 @@ class Corpus(Persistent):
         mapping[kept] = np.arange(len(kept))
         words = list(map(self.words.__getitem__, kept.tolist()))
         filtered = self._derive(id_arrays.renumber(self._text, mapping, words, self._n_jobs))
-        filtered.word_counts = self.word_counts[kept]
+        filtered._word_counts = self.word_counts[kept]
         filtered.is_filtered |= filtered.n_tokens < self.n_tokens
         return filtered
 
@@ -269,6 +269,14 @@ class Corpus(Persistent):
     @property
     def _text(self) -> Encoded:
         return Encoded(self.ids, self.offsets, self.words, self.sentence_offsets)
+
+    @cached_property
+    def _word_counts(self) -> np.ndarray:
+        return id_arrays.count_words(self.ids, len(self.words), self._n_jobs)
+
+    @cached_property
+    def _document_frequencies(self) -> np.ndarray:
+        return id_arrays.count_documents(self._text, self._n_jobs)
 
     @classmethod
     def _build(
