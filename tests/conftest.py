@@ -28,3 +28,8 @@ def pytest_runtest_setup(item):
 def unchecked_save(monkeypatch):
     """Lets `save` write a file that `load` must refuse."""
     monkeypatch.setattr("semvec_fast._core.storage._check_loadable", lambda kind, fields: None)
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

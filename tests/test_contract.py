@@ -1,5 +1,6 @@
 """The conventions that every estimator follows."""
 
+import io
 import multiprocessing
 import pickle
 import threading
@@ -84,9 +85,18 @@ def test_bad_options_are_named(case):
             fit(case, **options)
 
 
+def mapped(texts):
+    return map(str, texts)
+
+
+def open_file(texts):
+    return io.TextIOWrapper(io.BytesIO("\n".join(texts).encode()))
+
+
 @cases(takes_text)
 @pytest.mark.parametrize(
-    "container", [iter, tuple, np.array, pd.Series, pl.Series, sv.Corpus.from_texts]
+    "container",
+    [iter, mapped, open_file, tuple, np.array, pd.Series, pl.Series, sv.Corpus.from_texts],
 )
 def test_every_container_of_text_gives_the_same_model(case, container):
     assert_same_model(case, fit(case, container(case.data())), fit(case))
@@ -193,8 +203,10 @@ def test_a_callback_can_stop_or_raise(case):
     def interrupt(step):
         raise KeyboardInterrupt
 
+    before = threading.active_count()
     with pytest.raises(KeyboardInterrupt):
-        fit(case, callback=interrupt)
+        fit(case, callback=interrupt, n_jobs=2)
+    assert threading.active_count() <= before
 
 
 @cases(has_option("progress"))
