@@ -1,44 +1,28 @@
-"""Co-occurrence and PPMI beside NumPy and SciPy, and the vectors that are learned from them."""
+"""Co-occurrence and PPMI beside NumPy and SciPy."""
 
 import resource
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, peak_mb, timed
-from benchmarks.suites.word2vec import SCORES, scores
+from benchmarks.suites.scale import LARGE, large_file
+from benchmarks.wide import INTERFACES, QUICK_SHAPES, Job, Text, wide_table
 from semvec_fast.reference import cooccurrence as reference
 
 
 def english(data: Data) -> Path:
     return data.cached(
-        "cooccurrence-english.corpus",
-        lambda path: sv.Corpus.from_file(data.path("english.txt")).save(path),
+        "english.corpus", lambda path: sv.Corpus.from_file(data.path("english.txt")).save(path)
     )
 
 
-def respelled(corpus: sv.Corpus, copies: int, commonest: int) -> Iterator[np.ndarray]:
-    """Copies of the ids in which each word of up to `commonest` occurrences is a new word."""
-    rare = corpus.word_counts <= commonest
-    for copy in range(copies):
-        new_ids = len(rare) + (copy - 1) * rare.sum() + rare.cumsum() - 1
-        yield np.where(rare & (copy > 0), new_ids, np.arange(len(rare))).astype("i4")[corpus.ids]
-
-
-def numbered(ids: np.ndarray, offsets: np.ndarray) -> sv.Corpus:
-    return sv.Corpus(ids, offsets, list(map(str, range(ids.max() + 1))))
-
-
 def tenfold(data: Data) -> Path:
-    def write(path: Path) -> None:
-        corpus = sv.load(english(data))
-        ends = [corpus.offsets[1:] + copy * corpus.n_tokens for copy in range(10)]
-        ids = np.concatenate(list(respelled(corpus, 10, 5)))
-        numbered(ids, np.concatenate([[0], *ends])).save(path)
-
-    return data.cached("cooccurrence-tenfold.corpus", write)
+    return data.cached(
+        "english-x10.corpus", lambda path: sv.Corpus.from_file(large_file(data)).save(path)
+    )
 
 
 def many_words(data: Data) -> Path:
@@ -49,9 +33,10 @@ def many_words(data: Data) -> Path:
         spellings = np.random.default_rng(0).integers(0, 128, corpus.n_tokens)
         spellings *= (corpus.word_counts < 200)[corpus.ids]
         ids = np.unique(corpus.ids * 128 + spellings, return_inverse=True)[1]
-        numbered(ids.astype(np.int32), corpus.offsets).save(path)
+        words = list(map(str, range(ids.max() + 1)))
+        sv.Corpus(ids.astype(np.int32), corpus.offsets, words).save(path)
 
-    return data.cached("cooccurrence-many-words.corpus", write)
+    return data.cached("many-words.corpus", write)
 
 
 def summary(seconds: float, matrix) -> dict:
@@ -135,7 +120,7 @@ def scale(data: Data) -> Table:
     rows.append(row("GloVe on them, set-up and 1 epoch, capped", *capped["glove"], "entries"))
     return Table(
         "Co-occurrence of larger texts, window 5, 2 threads",
-        "In each of the ten copies of `english.txt` the words of up to 5 occurrences are new. "
+        f"{LARGE} "
         "Capped runs map the corpus, have `memory_budget=1e9`, and may allocate 2 GB "
         "(`RLIMIT_DATA`); their results are on disk.",
         [],
@@ -144,36 +129,44 @@ def scale(data: Data) -> Table:
     )
 
 
-def learn(data: Data, kind: str, **options) -> dict:
-    corpus, model = sv.load(english(data)), getattr(sv, kind)(random_state=0, n_jobs=2, **options)
-    result = {"seconds": timed(lambda: model.fit(corpus))[0], "peak_mb": peak_mb(), "speed": ""}
-    if kind == "GloVe":
-        counts = sv.Cooccurrence(model.window, min_count=model.min_count, keep_gaps=False)
-        n_pairs = counts.fit(corpus).matrix_.nnz * model.epochs
-        result["speed"] = f"{n_pairs / result['seconds'] / 1e6:.1f}"
-    return result | {"scores": scores(data, model.vectors_)}
+def _job(
+    name: str, shapes: Sequence[str], interfaces: Sequence[str] = ("`Corpus`",), **options
+) -> Job:
+    rule = {"window": 5} | options
+    n_jobs = rule.pop("n_jobs", 2)
+
+    def peer(text: Text):
+        corpus = text.corpus
+        return reference.count_windows(corpus.ids, corpus.offsets, len(corpus.words), **rule)
+
+    def ours(X):
+        return sv.Cooccurrence(**rule, n_jobs=n_jobs).fit(X).matrix_
+
+    return Job(name, ours, peer, _difference, shapes, interfaces)
 
 
-def vectors(data: Data) -> Table:
-    stanford = {"window": 5, "weighting": "harmonic", "x_max": 10, "alpha": 0.75, "epochs": 15}
-    stanford |= {"balance": False}
-    results = {
-        "GloVe, Stanford's settings": isolated(learn, data, "GloVe", **stanford),
-        "GloVe, defaults": isolated(learn, data, "GloVe"),
-        "PpmiSvd, defaults": isolated(learn, data, "PpmiSvd"),
-    }
-    return Table(
-        "GloVe and PpmiSvd, 100 dimensions, 2 threads",
-        "`english.txt`, min count 5, seeded. Times and speeds are of all of `fit` on a `Corpus`, "
-        "counting included. Stanford's settings are window 5, 1 / distance, x_max 10, alpha 0.75, "
-        "15 epochs and no balancing.",
-        [],
-        ["", "Seconds", "M pairs/s", *SCORES, "Peak MB"],
-        [
-            [name, f"{r['seconds']:.1f}", r["speed"], *r["scores"], round(r["peak_mb"])]
-            for name, r in results.items()
-        ],
-    )
+def _difference(_: Text, ours, theirs) -> str:
+    return f"differ by {abs(ours - theirs).max():.1g}"
 
 
-TABLES = {"counting": counting, "ppmi": weighting, "scale": scale, "vectors": vectors}
+def wide(data: Data) -> Table:
+    counting, ends = _job("Window 5", QUICK_SHAPES, tuple(INTERFACES)), QUICK_SHAPES[:2]
+    jobs = [
+        counting,
+        _job("Window 1, right side", ends, window=1, side="right"),
+        _job("Window 10, harmonic", ends, window=10, weighting="harmonic"),
+        _job("Window 5, one thread", ["Reuters"], n_jobs=1),
+        Job(
+            "Window 5, then `ppmi`",
+            lambda X: sv.ppmi(counting.ours(X), n_jobs=2),
+            lambda text: reference.association(counting.peer(text), "ppmi"),
+            _difference,
+            QUICK_SHAPES,
+            ["`Corpus`"],
+        ),
+    ]
+    method = "Two threads. SciPy gets ready word ids, while our times from text include tokenising."
+    return wide_table(data, "Co-occurrence through each interface", method, ["scipy"], jobs)
+
+
+TABLES = {"counting": counting, "ppmi": weighting, "scale": scale, "wide": wide}

@@ -1,5 +1,6 @@
 """LSA beside scikit-learn's two solvers, and the centroid discriminant beside other classifiers."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -7,6 +8,16 @@ from scipy import sparse
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, timed
+from benchmarks.wide import (
+    INTERFACES,
+    QUICK_SHAPES,
+    TO_CYRILLIC,
+    Job,
+    Text,
+    best_time,
+    duration,
+    wide_table,
+)
 
 SOLVERS = {100: ("semvec_fast", "arpack", "randomized"), 300: ("semvec_fast", "arpack")}
 DESCRIPTIONS = {
@@ -111,8 +122,100 @@ def discriminant(data: Data) -> Table:
     )
 
 
+def _tfidf(text: Text):
+    """scikit-learn's vectorizer of ready tokens, and its matrix."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer = TfidfVectorizer(analyzer=list, dtype=np.float32)
+    return vectorizer, vectorizer.fit_transform(text.tokens)
+
+
+def _lsa(name: str, shapes: Sequence[str], interfaces: Sequence[str], size=37, n_jobs=2) -> Job:
+    from sklearn.decomposition import TruncatedSVD
+
+    def peer(text: Text) -> np.ndarray:
+        return TruncatedSVD(size, algorithm="arpack", tol=0.1).fit_transform(_tfidf(text)[1])
+
+    def agreement(_: Text, *results: np.ndarray) -> str:
+        ours, theirs = (np.linalg.norm(result.astype(float), axis=0) for result in results)
+        return f"within {abs(ours / theirs - 1).max():.2%}"
+
+    return Job(name, sv.LSA(size, n_jobs=n_jobs).fit_transform, peer, agreement, shapes, interfaces)
+
+
+def _lexicon(data: Data) -> Job:
+    common = sv.Corpus.from_texts(data.texts("reviews.tsv")).filter().words[:2000]
+    words = [*common, *(word.translate(TO_CYRILLIC) for word in common if word.isalpha())]
+    words, rng = list(dict.fromkeys(words)), np.random.default_rng(0)
+    topics = {
+        f"topic{n}": dict(zip(words[n::7], rng.random(len(words)).tolist(), strict=False))
+        for n in range(7)
+    }
+
+    def peer(text: Text) -> np.ndarray:
+        vectorizer, matrix = _tfidf(text)
+        weights = np.zeros((matrix.shape[1], len(topics)), np.float32)
+        for number, topic in enumerate(topics.values()):
+            for word in topic.keys() & vectorizer.vocabulary_.keys():
+                weights[vectorizer.vocabulary_[word], number] = topic[word]
+        return matrix @ weights
+
+    return Job(
+        "`TopicLexicon`, 7 topics of 570 words",
+        sv.TopicLexicon(topics, n_jobs=2).fit_transform,
+        peer,
+        lambda _, ours, theirs: f"differ by {abs(ours - theirs).max():.0e}",
+    )
+
+
+def wide(data: Data) -> Table:
+    shapes = [shape for shape in QUICK_SHAPES if shape != "one document"]
+    jobs = [
+        _lsa("`LSA`, 37 components", shapes, tuple(INTERFACES)),
+        _lsa("`LSA`, 2 components", shapes[:3], ["list"], size=2),
+        _lsa("`LSA`, 250 components", ["Reuters"], ["list"], size=250),
+        _lsa("`LSA`, 37 components, one thread", ["Reuters"], ["list"], n_jobs=1),
+        _lexicon(data),
+    ]
+    method = (
+        "`fit_transform` on two threads. The peer is scikit-learn's tf-idf of ready tokens, then "
+        "ARPACK or a sparse product. For LSA, quality is how far the singular values agree."
+    )
+    title = "LSA and lexicons through each interface"
+    return wide_table(data, title, method, ["scikit-learn"], jobs)
+
+
+def small(data: Data) -> Table:
+    from sklearn.decomposition import TruncatedSVD
+
+    texts, rows = data.texts("reuters.tsv"), []
+    for n_texts, dense, size in (
+        *((5, False, 2), (20, False, 2), (100, False, 2), (100, False, 37), (100, True, 37)),
+        *((300, False, 7), (1000, False, 2), (1000, False, 37), (1000, True, 37)),
+    ):
+        matrix = sv.TfidfVectorizer().fit_transform(texts[:n_texts]).astype(np.float32)
+        matrix = matrix.toarray() if dense else matrix
+        truth = np.linalg.svd(matrix if dense else matrix.toarray(), compute_uv=False)[:size]
+        models = [sv.LSA(size), TruncatedSVD(size, algorithm="arpack", tol=0.1), TruncatedSVD(size)]
+        times = [best_time(partial(model.fit_transform, matrix))[0] for model in models]
+        errors = [f"{abs(model.singular_values_ / truth - 1).max():.2%}" for model in models]
+        shape = f"{n_texts:,} × {matrix.shape[1]:,}" + ", dense" * dense
+        ratio = f"{min(times[1:]) / times[0]:.1f}×"
+        rows.append([shape, size, *map(duration, times), ratio, ", ".join(errors)])
+    return Table(
+        "LSA of small matrices",
+        "`fit_transform` on the float32 tf-idf of the first Reuters articles. The ratio is to the "
+        "quicker of `TruncatedSVD`'s solvers. Errors are each one's worst, against LAPACK.",
+        ["scikit-learn"],
+        ["Matrix", "Components", "semvec_fast", "ARPACK", "Randomized", "Ratio", "Errors"],
+        rows,
+    )
+
+
 TABLES = {
     "tfidf": partial(svd, "tfidf"),
     "ppmi": partial(svd, "ppmi"),
     "discriminant": discriminant,
+    "wide": wide,
+    "small": small,
 }
