@@ -1,14 +1,6 @@
-from collections.abc import Callable
-
 import numpy as np
 
-MARGIN: int
-SPARE_COLUMNS: int
-
-class Scratch:
-    def __init__(
-        self, n_columns: int, item_size: int, span: int, aligned_zeros: Callable[..., np.ndarray]
-    ) -> None: ...
+from semvec_fast._kernels.row_sums import Scratch
 
 def count_windows(
     sequence: np.ndarray,
@@ -19,22 +11,6 @@ def count_windows(
     weights: np.ndarray,
     whole: bool,
     offsets: np.ndarray,
-    scratch: Scratch,
-    lengths: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-) -> int: ...
-def unfold_triangle(
-    triangle: np.ndarray,
-    n_words: int,
-    first: int,
-    scratch: Scratch,
-    lengths: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-) -> int: ...
-def add_rows(
-    sources: list[tuple[np.ndarray, ...]],
     scratch: Scratch,
     lengths: np.ndarray,
     columns: np.ndarray,

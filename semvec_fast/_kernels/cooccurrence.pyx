@@ -1,44 +1,22 @@
-"""Builds sorted sparse rows one at a time in a dense array of sums.
+"""Makes each word's sparse row from the windows around its positions. See row_sums.pxd."""
 
-A flag marks each cache line of sums in use, and another each line of those flags, so a row is read
-back in order without a sort or a full scan. Work goes in short loops over batches: many processors
-hold a load back until the address of every earlier store is known.
-
-Each function fills `columns` and `values` from their start, writes the rows' lengths, and returns
-how many rows it finished: it stops when another full row might not fit.
-"""
-
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from semvec_fast._kernels.bitmaps cimport (
     fill_bit_table, list_bits, negative_lanes, reach_left, reach_right,
 )
-from semvec_fast._kernels.simd cimport (
-    LANES, bytes_between, count_bits, highest_bit, lowest_bit, prefetch, viload,
+from semvec_fast._kernels.row_sums cimport (
+    BATCH, LINE, MARGIN, Scratch, add, count_t, take_row, without_spares,
 )
+from semvec_fast._kernels.simd cimport LANES, inlined, prefetch, viload, visplat, vistore
+from semvec_fast._kernels.sorting cimport sort_keys
 
-import numpy as np
-
-
-cdef extern from "simd.h":
-    ctypedef void inlined "ALWAYS_INLINED"  # GCC drops calls to a function that only prefetches
-
-cpdef enum:
-    MARGIN = 288  # entries that may be read or written beyond the end of the data
-    SPARE_COLUMNS = 8  # past the last column, for words that only keep their place
 
 cdef enum:
-    LINE = 64
-    BATCH = 64
     UNROLL = 8
     AHEAD = 24  # windows between a prefetch and its use
     NARROW = 32  # contexts, up to which a window is copied in a fixed number of steps
-
-ctypedef fused count_t:
-    int32_t
-    int64_t
-    double
 
 cdef struct Text:
     const int32_t* sequence
@@ -47,36 +25,7 @@ cdef struct Text:
     Py_ssize_t left
     Py_ssize_t right
 
-cdef struct Source:
-    const int64_t* starts
-    const int64_t* stops
-    const int32_t* column_map
-    const void* columns
-    const void* values
-    bint wide_columns
-    bint narrow_values
-
 fill_bit_table()
-
-
-cdef class Scratch:
-    """One thread's working space. Between rows the sums and flags are all zero."""
-
-    cdef uint8_t[::1] sums, flags, summary
-    cdef int32_t[::1] lines, contexts, reaches, offsets, ramp
-    cdef uint64_t[::1] masks
-    cdef Py_ssize_t n_columns, span
-
-    def __init__(self, Py_ssize_t n_columns, Py_ssize_t item_size, Py_ssize_t span, aligned_zeros):
-        n_pages = (n_columns + SPARE_COLUMNS) * item_size // (LINE * LINE) + 1
-        self.n_columns, self.span = n_columns, span
-        self.sums = aligned_zeros((n_pages * LINE * LINE,), np.uint8)
-        self.flags = aligned_zeros((n_pages * LINE,), np.uint8)
-        self.summary = aligned_zeros(((n_pages // LINE + 1) * LINE,), np.uint8)
-        self.lines = np.empty(n_pages * LINE + MARGIN, np.int32)
-        self.masks = np.empty(n_pages * LINE, np.uint64)
-        self.contexts, self.offsets, self.reaches = np.empty((3, 2 * BATCH + span + MARGIN), "i4")
-        self.ramp = np.arange(span + MARGIN, dtype=np.int32)
 
 
 def count_windows(
@@ -101,85 +50,53 @@ def count_windows(
     cdef count_t* sums = <count_t*>&scratch.sums[0]
     cdef Text text = Text(&sequence[0], &starts[0], sequence.shape[0], left, right)
     cdef Py_ssize_t row = 0, filled = 0, n
+    cdef const uint32_t* own
     with nogil:
         while row < lengths.shape[0] and filled + scratch.n_columns + MARGIN <= columns.shape[0]:
             n = offsets[row + 1] - offsets[row]
-            if whole:
-                add_segments(text, &positions[offsets[row]], n, sums, scratch)
+            own = &positions[offsets[row]]
+            if count_t is not double and not whole and n * scratch.span <= scratch.most_sorted:
+                lengths[row] = sort_row(text, own, n, scratch, &columns[filled], &values[filled])
             else:
-                add_windows(text, &positions[offsets[row]], n, &weights[0], sums, scratch)
-            lengths[row] = take_row(scratch, &columns[filled], &values[filled])
+                if whole:
+                    add_segments(text, own, n, sums, scratch)
+                else:
+                    add_windows(text, own, n, &weights[0], sums, scratch)
+                lengths[row] = take_row(scratch, &columns[filled], &values[filled])
             filled += lengths[row]
             row += 1
     return row
 
 
-def unfold_triangle(
-    const int32_t[::1] triangle,
-    Py_ssize_t n_words,
-    Py_ssize_t first,
-    Scratch scratch,
-    int64_t[::1] lengths,
-    int32_t[::1] columns,
-    int32_t[::1] values,
-):
-    """Rows from `first` on of the symmetric matrix whose pairs `count_triangle` has counted."""
-    cdef int32_t* sums = <int32_t*>&scratch.sums[0]
-    cdef Py_ssize_t word = first, stop = min(n_words, first + lengths.shape[0]), filled = 0, other
-    with nogil:
-        while word < stop and filled + scratch.n_columns + MARGIN <= columns.shape[0]:
-            memcpy(sums, &triangle[word * (word + 1) // 2], (word + 1) * sizeof(int32_t))
-            for other in range(word + 1, n_words):
-                sums[other] = triangle[other * (other + 1) // 2 + word]
-            sums[word] *= 2
-            memset(&scratch.flags[0], 1, n_words // 16 + 1)
-            memset(&scratch.summary[0], 1, n_words // (16 * LINE) + 1)
-            lengths[word - first] = take_row(scratch, &columns[filled], &values[filled])
-            filled += lengths[word - first]
-            word += 1
-    return word - first
-
-
-def add_rows(
-    list sources, Scratch scratch, int64_t[::1] lengths, int32_t[::1] columns, count_t[::1] values
-):
-    """Row i sums entries starts[i]:stops[i] of each (starts, stops, column_map, columns, values).
-
-    All are contiguous. The values are int32 or have the type of the result; only positive ones
-    count. A column mapped to -1 is left out.
-    """
-    cdef uint8_t[::1] memory = np.empty(len(sources) * sizeof(Source), np.uint8)
-    cdef Source* table = <Source*>&memory[0]
-    cdef Py_ssize_t n_sources = len(sources), row = 0, filled = 0, k
-    for k, (starts, stops, column_map, indices, data) in enumerate(sources):
-        table[k] = Source(
-            <const int64_t*>address(starts), <const int64_t*>address(stops),
-            <const int32_t*>address(column_map), address(indices), address(data),
-            indices.dtype == np.int64, data.dtype == np.int32,
-        )
-    with nogil:
-        while row < lengths.shape[0] and filled + scratch.n_columns + MARGIN <= columns.shape[0]:
-            for k in range(n_sources):
-                add_source(table[k], row, <count_t*>&scratch.sums[0], scratch)
-            lengths[row] = take_row(scratch, &columns[filled], &values[filled])
-            filled += lengths[row]
-            row += 1
-    return row
-
-
-cdef const void* address(array) except? NULL:
-    return <const void*><size_t>array.ctypes.data
-
-
-cdef inline void add(
-    count_t* sums, uint8_t* flags, uint8_t* summary, size_t column, count_t weight
+cdef inline Py_ssize_t sort_row(
+    Text text, const uint32_t* positions, Py_ssize_t n_positions, Scratch scratch,
+    int32_t* columns, count_t* values,
 ) noexcept nogil:
-    """A level is NULL where all its flags have been set beforehand."""
-    sums[column] += weight
-    if flags:
-        flags[column // (LINE // sizeof(count_t))] = 1
-    if summary:
-        summary[column // (LINE * LINE // sizeof(count_t))] = 1
+    """For few contexts, a sorting network is quicker than scattering them over the sums."""
+    cdef int32_t* keys = &scratch.contexts[0]
+    cdef int32_t* ends = &scratch.offsets[1]  # of the runs of equal keys
+    cdef Py_ssize_t start = 0, size = 0, n, i, k
+    cdef uint32_t rises
+    while start < n_positions:
+        n = min(n_positions - start, 16)
+        size += gather(text, positions + start, n, keys + size, NULL, scratch)
+        start += n
+    for k in range(32 // LANES):
+        vistore(keys + size + k * LANES, visplat(INT32_MAX))
+    sort_keys(keys, (size + LANES - 1) & -LANES)
+    n, ends[-1] = 0, -1
+    for i in range((size + 15) // 16):
+        rises = 0
+        for k in range(16 // LANES):
+            start = 16 * i + k * LANES
+            rises |= negative_lanes(viload(keys + start) - viload(keys + start + 1)) << k * LANES
+        n += list_bits(rises & 255, 16 * i, ends + n)
+        n += list_bits(rises >> 8, 16 * i + 8, ends + n)
+    for i in range(n):
+        columns[i] = keys[ends[i]]
+    for i in range(n):
+        values[i] = ends[i] - ends[i - 1]
+    return without_spares(columns, n, scratch.n_columns)
 
 
 cdef void add_windows(
@@ -190,6 +107,7 @@ cdef void add_windows(
     cdef uint8_t* summary = &scratch.summary[0]
     cdef Py_ssize_t n_lines = scratch.flags.shape[0], work = n_positions * scratch.span
     cdef Py_ssize_t start = 0, per_batch = BATCH // scratch.span + 1, n, size
+    cdef int32_t* offsets = &scratch.offsets[0] if count_t is double else NULL
     cdef bint sparse = 4 * work < n_lines, dense = work > 8 * n_lines
     if not sparse:
         memset(summary, 1, n_lines // LINE)
@@ -197,7 +115,7 @@ cdef void add_windows(
         memset(flags, 1, n_lines)
     while start < n_positions:
         n = min(n_positions - start, per_batch)
-        size = gather(text, positions + start, n, count_t is double, scratch)
+        size = gather(text, positions + start, n, &scratch.contexts[0], offsets, scratch)
         if dense:
             add_batch(sums, NULL, NULL, weights, size, scratch)
         elif sparse:
@@ -208,11 +126,10 @@ cdef void add_windows(
 
 
 cdef inline Py_ssize_t gather(
-    Text text, const uint32_t* positions, Py_ssize_t n, bint with_offsets, Scratch scratch
+    Text text, const uint32_t* positions, Py_ssize_t n, int32_t* contexts, int32_t* offsets,
+    Scratch scratch,
 ) noexcept nogil:
     """Copies windows end to end, so that their varying lengths cost no branches later."""
-    cdef int32_t* contexts = &scratch.contexts[0]
-    cdef int32_t* offsets = &scratch.offsets[0]
     cdef int32_t* reaches = &scratch.reaches[0]
     cdef const int32_t* middle = &scratch.ramp[text.left]
     cdef Py_ssize_t i, before, after, steps, size = 0, span = text.left + text.right
@@ -224,7 +141,7 @@ cdef inline Py_ssize_t gather(
         before, after = reaches[2 * i], reaches[2 * i + 1]
         steps = (span + 3) // 4 if span <= NARROW < text.length - positions[i] else 0
         copy_window(contexts + size, text.sequence + positions[i], before, after, steps)
-        if with_offsets:
+        if offsets:
             copy_window(offsets + size, middle, before, after, steps)
         size += before + after
     return size
@@ -309,98 +226,3 @@ cdef inline void add_run(
     cdef Py_ssize_t i
     for i in range(start, stop if times else start):
         add(sums, flags, summary, sequence[i], <count_t>times)
-
-
-cdef inline void add_source(
-    Source source, Py_ssize_t row, count_t* sums, Scratch scratch
-) noexcept nogil:
-    cdef uint8_t* flags = &scratch.flags[0]
-    cdef uint8_t* summary = &scratch.summary[0]
-    cdef int32_t* contexts = &scratch.contexts[0]
-    cdef Py_ssize_t start = source.starts[row], n, i
-    cdef count_t value
-    while start < source.stops[row]:
-        n = min(BATCH, source.stops[row] - start)
-        for i in range(n):
-            if source.wide_columns:
-                contexts[i] = source.column_map[(<const int64_t*>source.columns)[start + i]]
-            else:
-                contexts[i] = source.column_map[(<const int32_t*>source.columns)[start + i]]
-        for i in range(n):
-            if source.narrow_values:
-                value = (<const int32_t*>source.values)[start + i]
-            else:
-                value = (<const count_t*>source.values)[start + i]
-            if value > 0 and contexts[i] >= 0:
-                add(sums, flags, summary, contexts[i], value)
-        start += n
-
-
-cdef inline Py_ssize_t take_row(Scratch scratch, int32_t* columns, count_t* values) noexcept nogil:
-    """Writes the columns in use, in order, with their sums; clears them; returns their number."""
-    cdef count_t* sums = <count_t*>&scratch.sums[0]
-    cdef int32_t* lines = &scratch.lines[0]
-    cdef uint64_t* masks = &scratch.masks[0]
-    cdef Py_ssize_t i, part, n = 0, n_lines = scratch.summary.shape[0] // LINE
-    cdef Py_ssize_t per_line = LINE // sizeof(count_t)
-    cdef uint64_t mask
-    cdef int32_t base
-    for i in range(n_lines):
-        lines[i] = i
-    n_lines = take_flags(&scratch.summary[0], lines, n_lines, masks, columns)
-    n_lines = take_flags(&scratch.flags[0], columns, n_lines, masks, lines)
-    for i in range(n_lines):
-        masks[i] = sums_in_use(sums + lines[i] * per_line)
-    for i in range(n_lines):
-        mask, base = masks[i], lines[i] * per_line
-        for part in range(per_line // 8):
-            n += list_bits(mask >> 8 * part & 255, base + 8 * part, columns + n)
-    for i in range(n):
-        values[i] = sums[columns[i]]
-    clear(<uint8_t*>sums, lines, n_lines)
-    while n and columns[n - 1] >= scratch.n_columns:
-        n -= 1
-    return n
-
-
-cdef inline uint64_t sums_in_use(const count_t* line) noexcept nogil:
-    """A bit for each sum of a cache line that is not zero."""
-    cdef uint64_t bits = 0
-    cdef Py_ssize_t i
-    if count_t is int32_t:
-        for i in range(16 // LANES):
-            bits |= negative_lanes(-viload(line + i * LANES)) << i * LANES
-        return bits
-    else:
-        bits = ~bytes_between(<const uint8_t*>line, 0, 0)
-        for i in range(3):
-            bits |= bits >> (1 << i)
-        return (bits & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56  # every eighth bit
-
-
-cdef inline Py_ssize_t take_flags(
-    uint8_t* flags, const int32_t* lines, Py_ssize_t n_lines, uint64_t* masks, int32_t* out
-) noexcept nogil:
-    """Lists and clears the flags that are set within the given cache lines."""
-    cdef Py_ssize_t i, k, n = 0
-    cdef int32_t base
-    cdef uint64_t bits
-    for i in range(n_lines):
-        masks[i] = bytes_between(flags + <Py_ssize_t>lines[i] * LINE, 1, 1)
-    for i in range(n_lines):
-        bits, base = masks[i], lines[i] * LINE
-        if count_bits(bits) > 2:
-            for k in range(8):
-                n += list_bits(bits >> 8 * k & 255, base + 8 * k, out + n)
-        else:
-            out[n] = base + lowest_bit(bits | 1ULL << 63)
-            out[n + 1] = base + highest_bit(bits | 1)
-            n += count_bits(bits)
-    clear(flags, lines, n_lines)
-    return n
-
-
-cdef inline void clear(uint8_t* memory, const int32_t* lines, Py_ssize_t n_lines) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n_lines):
-        memset(memory + <Py_ssize_t>lines[i] * LINE, 0, LINE)

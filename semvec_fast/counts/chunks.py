@@ -7,8 +7,8 @@ import numpy as np
 
 from semvec_fast._core.checks import INT32_MAX
 from semvec_fast._core.threads import Workers
-from semvec_fast._kernels.cooccurrence import MARGIN, SPARE_COLUMNS
 from semvec_fast._kernels.occurrences import count_words, lay_out, mark_starts, sort_positions
+from semvec_fast._kernels.row_sums import MARGIN, SPARE_COLUMNS
 
 TOKENS_PER_TASK = 1 << 17, 1 << 25  # least and most
 

@@ -10,11 +10,13 @@ from scipy import sparse
 from semvec_fast._core.arrays import aligned_zeros
 from semvec_fast._core.checks import INT32_MAX
 from semvec_fast._core.threads import Workers, split_rows
-from semvec_fast._kernels import cooccurrence as kernel
+from semvec_fast._kernels import row_sums as kernel
+from semvec_fast._kernels.primitives import LANES
 from semvec_fast.counts.result_storage import BlockPool, RowBlock, Storage
 
 WORK_PER_TASK = 1 << 19
 ROW_OVERHEAD = 16
+MOST_SORTED = 8 * LANES**2  # contexts of a row; more are added up in a dense array
 
 # Given the first row, a Scratch and the arrays of a RowBlock; tells how many rows it filled.
 Fill = Callable[..., int]
@@ -50,7 +52,7 @@ class RowBuilder:
 
         def run(rows: tuple[int, int]) -> list[RowBlock]:
             if not hasattr(own, "scratch"):
-                sizes = (self.n_columns, self.pool.dtype.itemsize, span)
+                sizes = (self.n_columns, self.pool.dtype.itemsize, span, MOST_SORTED)
                 own.scratch = kernel.Scratch(*sizes, aligned_zeros)
             (start, stop), built = rows, []
             while start < stop:

@@ -15,7 +15,8 @@ from scipy import sparse
 from semvec_fast._core.checks import INT32_MAX, check_bool, check_choice, check_int
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
-from semvec_fast._kernels import cooccurrence as kernel
+from semvec_fast._kernels.cooccurrence import count_windows
+from semvec_fast._kernels.row_sums import SPARE_COLUMNS, unfold_triangle
 from semvec_fast.counts import frequent_rows
 from semvec_fast.counts.chunks import Layout
 from semvec_fast.counts.result_storage import Storage
@@ -102,7 +103,7 @@ class WindowCounter:
         ids, markers, numbers = self.corpus.ids, self.window.markers, np.arange(len(places))
         if not markers and np.array_equal(places, numbers):
             return Layout(ids, self.bounds, None, markers)
-        places = np.where(places < 0, size + numbers % kernel.SPARE_COLUMNS, places)
+        places = np.where(places < 0, size + numbers % SPARE_COLUMNS, places)
         places[dropped] = -1
         return Layout(ids, self.bounds, np.roll(places.astype(np.int32), -2 * markers), markers)
 
@@ -217,8 +218,8 @@ class WindowCounter:
 
         def fill(first: int, *buffers: Any) -> int:
             if first < n_frequent:
-                return kernel.unfold_triangle(triangle, n_frequent, first, *buffers)
-            return kernel.count_windows(*text, *rule, offsets[first:], *buffers)
+                return unfold_triangle(triangle, n_frequent, first, *buffers)
+            return count_windows(*text, *rule, offsets[first:], *buffers)
 
         return fill, np.diff(offsets)
 

@@ -90,9 +90,10 @@ def test_a_hand_calculation():
 
 @pytest.mark.simd
 @settings(max_examples=150)
-@given(documents, options, st.sampled_from([4, 11, 10**6]), st.sampled_from([0, 1, 3, 99]))
-def test_equals_the_definition_however_the_text_is_cut(texts, options, chunk, n_frequent):
+@given(documents, options, *map(st.sampled_from, ([4, 11, 10**6], [0, 1, 3, 99], [0, 20, 5000])))
+def test_equals_the_definition_however_the_text_is_cut(texts, options, chunk, n_frequent, n_sorted):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(row_builder, "MOST_SORTED", n_sorted)
         patch.setattr(windows, "MAX_CHUNK", chunk)
         patch.setattr(frequent_rows, "count_frequent_words", lambda *sizes: n_frequent)
         model = sv.Cooccurrence(**options, n_jobs=1).fit(texts)
