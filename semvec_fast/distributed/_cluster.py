@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any
 
+from dask import delayed
 from distributed import Client, Future, KilledWorker, get_client
 
 _FAN_IN = 8
@@ -21,7 +23,7 @@ class LostWorkError(RuntimeError):
 
 
 class Cluster:
-    def __init__(self, client: Client | None) -> None:
+    def __init__(self, client: Client | None, n_shards: int | None = None) -> None:
         try:
             self.client = client or get_client()
         except ValueError:
@@ -29,22 +31,34 @@ class Cluster:
         self.threads: dict[str, int] = self.client.nthreads()
         if not self.threads:
             raise ValueError("the cluster has no workers; call client.wait_for_workers(n) first")
+        self.n_shards = len(self.threads) if n_shards is None else n_shards
 
     def submit(self, task: Callable[..., Any], *args: Any, shard: int | None = None) -> Future:
         """A shard's tasks prefer one worker, so that its data stays where it is."""
-        home = None if shard is None else [list(self.threads)[shard % len(self.threads)]]
+        home = None if shard is None else [self._worker(shard, self.n_shards)]
         return self.client.submit(
             task, *args, pure=False, workers=home, allow_other_workers=home is not None
         )
 
     def share(self, value: Any) -> Future:
-        """Sends a value once, for many tasks. The scheduler keeps it, so no loss can take it."""
+        """Sends a value once, for many tasks. The scheduler keeps it, so no loss can take it.
+
+        Dask sends a list or a set item by item, so share a long one inside a `partial`.
+        """
         return self.submit(_unpack, _Parcel(value))
 
     def map(self, task: Callable[..., Any], texts: Any, *args: Any) -> list[Future]:
-        """task(partition, *args) for each partition, in order."""
-        parts = self.client.compute(partitions(texts))
-        return [self.submit(on_partition, task, i, part, *args) for i, part in enumerate(parts)]
+        """task(partition, *args) for each partition, in order.
+
+        Neighbours prefer one worker, which is also that of the shard that they will form.
+        """
+        parts = partitions(texts)
+        tasks = [delayed(on_partition)(task, i, part, *args) for i, part in enumerate(parts)]
+        results = []
+        for home, run in groupby(range(len(tasks)), lambda i: self._worker(i, len(tasks))):
+            chosen = [tasks[i] for i in run]
+            results += self.client.compute(chosen, workers=[home], allow_other_workers=True)
+        return results
 
     def reduce(self, merge: Callable[..., Any], parts: Sequence[Future], *args: Any) -> Future:
         """merge(list of parts, *args), in a tree that keeps their order."""
@@ -57,6 +71,9 @@ class Cluster:
     def gather(self, futures: Any) -> Any:
         with _naming_losses():
             return self.client.gather(futures)
+
+    def _worker(self, number: int, n_in_all: int) -> str:
+        return list(self.threads)[int((number + 0.5) * len(self.threads) / n_in_all)]
 
     def threads_per_shard(self, n_jobs: int | None, n_shards: int) -> int:
         share = max(1, sum(self.threads.values()) // n_shards)

@@ -1,14 +1,20 @@
 """A corpus whose documents are on the workers, and whose vocabulary is here."""
 
 from dataclasses import replace
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
+from dask.sizeof import sizeof
 from distributed import Future
 
+from semvec_fast._kernels.spans import decode, from_token_lists
+from semvec_fast.counts.pair_counts import PairCounts
 from semvec_fast.counts.statistics import TermStatistics
 from semvec_fast.distributed._cluster import Cluster
 from semvec_fast.text.corpus import Corpus
+from semvec_fast.text.id_arrays import Encoded, number_words, renumber
 from semvec_fast.text.inputs import as_corpus
 from semvec_fast.text.preparation import Preparation
 
@@ -35,16 +41,18 @@ class ClusterCorpus(Corpus):
     def fingerprint(self) -> str:
         return "a cluster's"
 
-    def shards(self, words: list[str], n_shards: int) -> list[Future]:
-        """Up to `n_shards` runs of whole partitions, of like size, with ids that index `words`."""
-        middles = np.cumsum(self._part_sizes) - self._part_sizes / 2
-        owners = np.minimum(middles * n_shards // self.n_tokens, n_shards - 1)
-        shared = self.cluster.share(words)
-        groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
-        return [
-            self.cluster.submit(_join, [self.parts[i] for i in group], shared, shard=number)
-            for number, group in enumerate(groups)
-        ]
+    def shards(self, words: list[str]) -> list[Future]:
+        """A corpus for each shard that gets a partition, with ids that index `words`."""
+        shared = self.cluster.share(partial(join, words=words))
+        runs = even_runs(self.parts, self._part_sizes, self.cluster.n_shards)
+        return [self.cluster.submit(call, shared, run, shard=i) for i, run in enumerate(runs)]
+
+
+def even_runs(parts: list[Future], sizes: np.ndarray, n_runs: int) -> list[list[Future]]:
+    """Up to `n_runs` runs of neighbouring parts, of like size."""
+    middles = np.cumsum(sizes) - sizes / 2
+    owners = np.minimum(middles * n_runs // max(sizes.sum(), 1), n_runs - 1)
+    return [[parts[i] for i in np.flatnonzero(owners == owner)] for owner in np.unique(owners)]
 
 
 def tokenise(cluster: Cluster, texts: Any, tokenizer: Any) -> list[Future]:
@@ -76,7 +84,20 @@ def _count_words(corpus: Corpus) -> TermStatistics:
     return replace(terms, frequencies=frequencies, n_documents=len(corpus))
 
 
-def _join(parts: list[Corpus], words: list[str]) -> Corpus:
-    parts = [part.with_vocabulary(words) for part in parts]
-    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
-    return Corpus(np.concatenate([part.ids for part in parts]), lengths.cumsum(), words)
+def join(parts: list[Corpus], words: list[str] | None = None) -> Corpus:
+    """The parts' documents, with ids that index `words`, or all words as they first appear."""
+    table, texts = number_words(words or [])[0], []
+    for part in parts:
+        mapping = (table.add if words is None else table.find)(from_token_lists([part.words]))
+        texts.append(renumber(part._text, mapping, [], 1))
+    ids = np.concatenate([text.ids for text in texts])
+    offsets = np.concatenate([[0], *(np.diff(text.offsets) for text in texts)]).cumsum()
+    words = decode(*table.packed()) if words is None else words
+    preparation = max(parts, key=lambda part: part.n_tokens).preparation
+    return Corpus._wrap(Encoded(ids, offsets, words, None), preparation, 1)
+
+
+@sizeof.register((Corpus, PairCounts, TermStatistics))
+def _size_in_bytes(value: Any) -> int:
+    """Dask would take these for tiny, and move them between workers without need."""
+    return sum(map(sizeof, vars(value).values()))

@@ -1,6 +1,9 @@
 """Counting on a cluster: each partition is counted alone, and the counts are merged in a tree."""
 
+import math
 from copy import copy
+from functools import partial
+from operator import call
 from typing import Any
 
 from semvec_fast.counts.cooccurrence import Cooccurrence
@@ -8,8 +11,17 @@ from semvec_fast.counts.count_vectorizer import CountVectorizer
 from semvec_fast.counts.pair_counts import PairCounts
 from semvec_fast.counts.statistics import TermStatistics
 from semvec_fast.distributed._cluster import Cluster
-from semvec_fast.distributed._corpus import ClusterCorpus, merge_statistics, tokenise
+from semvec_fast.distributed._corpus import (
+    ClusterCorpus,
+    describe,
+    even_runs,
+    join,
+    merge_statistics,
+    tokenise,
+)
 from semvec_fast.text.corpus import Corpus
+
+MAX_RUN_TOKENS = 100_000_000  # that one task counts the pairs of
 
 
 def fit_vectorizer(model: CountVectorizer, texts: Any, cluster: Cluster) -> CountVectorizer:
@@ -22,14 +34,20 @@ def fit_cooccurrence(model: Cooccurrence, texts: Any, cluster: Cluster) -> Coocc
     if model._check_options() > 1 and not model.keep_gaps:  # rare words must go before counting
         corpus = ClusterCorpus(cluster, texts, model.tokenizer)
         kept = {corpus.words[i] for i in corpus.select_words(model.min_count)}
-        shared = cluster.share(kept.union(*filter(None, model._given_words())))
-        corpora = [cluster.submit(_keep_words, part, shared) for part in corpus.parts]
+        kept.update(*filter(None, model._given_words()))
+        shared = cluster.share(partial(_keep_words, kept))
+        corpora = [cluster.submit(call, shared, part) for part in corpus.parts]
     else:
         corpora = tokenise(cluster, texts, model.tokenizer)
     counter = cluster.share(
         _for_workers(model).set_params(min_count=1, tokenizer=None, progress=False)
     )
-    parts = [cluster.submit(Cooccurrence.count_shard, counter, corpus) for corpus in corpora]
+    # Partitions share most of their pairs, so a few large tables are much less to merge.
+    sizes, _ = describe(cluster, corpora)
+    n_runs = max(sum(cluster.threads.values()), math.ceil(sizes.sum() / MAX_RUN_TOKENS))
+    parts = [
+        cluster.submit(_count_pairs, run, counter) for run in even_runs(corpora, sizes, n_runs)
+    ]
     del corpora
     model.fit_shards([cluster.gather(cluster.reduce(_merge_pairs, parts, counter))])
     if 0 in model.matrix_.shape:
@@ -46,8 +64,12 @@ def _count_terms(documents: Any, model: CountVectorizer) -> TermStatistics:
     return model.count_shard(documents)
 
 
-def _keep_words(corpus: Corpus, kept: set[str]) -> Corpus:
+def _keep_words(kept: set[str], corpus: Corpus) -> Corpus:
     return corpus.with_vocabulary([word for word in corpus.words if word in kept])
+
+
+def _count_pairs(corpora: list[Corpus], model: Cooccurrence) -> PairCounts:
+    return model.count_shard(join(corpora))
 
 
 def _merge_pairs(parts: list[PairCounts], model: Cooccurrence) -> PairCounts:

@@ -40,10 +40,9 @@ def fit(
     keep_documents: whether LDA brings back the topics of each training document and token.
     client: by default the current one.
     """
-    cluster = Cluster(client)
-    n_shards = check_int(
-        "n_shards", len(cluster.threads) if n_shards is None else n_shards, 1, MAX_THREADS
-    )
+    if n_shards is not None:
+        n_shards = check_int("n_shards", n_shards, 1, MAX_THREADS)
+    cluster = Cluster(client, n_shards)
     check_int("rounds_per_epoch", rounds_per_epoch)
     check_bool("keep_documents", keep_documents)
     if isinstance(model, HashingVectorizer | FeatureHasher):
@@ -60,9 +59,9 @@ def fit(
     elif isinstance(fresh, Cooccurrence):
         fit_cooccurrence(fresh, texts, cluster)
     elif isinstance(fresh, LDA):
-        fit_lda(fresh, texts, cluster, n_shards, keep_documents)
+        fit_lda(fresh, texts, cluster, keep_documents)
     else:
-        fit_word2vec(fresh, texts, cluster, n_shards, rounds_per_epoch)
+        fit_word2vec(fresh, texts, cluster, rounds_per_epoch)
     kept = {name: value for name, value in vars(model).items() if name.startswith("_sklearn")}
     model.__dict__ = vars(fresh) | options | kept
     return model

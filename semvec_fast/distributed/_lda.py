@@ -21,11 +21,11 @@ from semvec_fast.topics.priors import CountHistogram
 Question = Callable[[GibbsChain, Workers], Any]
 
 
-def fit_lda(model: LDA, texts: Any, cluster: Cluster, n_shards: int, keep_documents: bool) -> LDA:
+def fit_lda(model: LDA, texts: Any, cluster: Cluster, keep_documents: bool) -> LDA:
     model._check_training_options()
     corpus = ClusterCorpus(cluster, texts, model.tokenizer)
     prune = corpus.preparation is not None if model.prune is None else model.prune
-    chain = partial(ShardedChain, n_shards, model.n_jobs, keep_documents)
+    chain = partial(ShardedChain, model.n_jobs, keep_documents)
     model.set_params(tokenizer=None, prune=prune)._fit(corpus, chain)
     return model
 
@@ -35,7 +35,6 @@ class ShardedChain:
 
     def __init__(
         self,
-        n_shards: int,
         n_jobs: int | None,
         keep_documents: bool,
         corpus: ClusterCorpus,
@@ -47,7 +46,7 @@ class ShardedChain:
     ) -> None:
         self.n_words, self.n_topics, self.n_sweeps = len(words), n_topics, 0
         self._cluster, self._keep_documents = corpus.cluster, keep_documents
-        corpora = corpus.shards(words, n_shards)
+        corpora = corpus.shards(words)
         n_jobs = self._cluster.threads_per_shard(n_jobs, len(corpora))
         self._advance(
             self._cluster.submit(_Shard.start, part, n_topics, seed + i, topics, n_jobs, shard=i)

@@ -24,12 +24,10 @@ WARM_UP_TOKENS = 4_000_000
 _ROWS_AT_ONCE = 256
 
 
-def fit_word2vec(
-    model: Word2Vec, texts: Any, cluster: Cluster, n_shards: int, rounds_per_epoch: int
-) -> Word2Vec:
+def fit_word2vec(model: Word2Vec, texts: Any, cluster: Cluster, rounds_per_epoch: int) -> Word2Vec:
     settings = model._settings()
     corpus = ClusterCorpus(cluster, texts, model.tokenizer)
-    training = partial(ShardedTraining, n_shards, model.n_jobs, rounds_per_epoch)
+    training = partial(ShardedTraining, model.n_jobs, rounds_per_epoch)
     return model._fit(corpus, settings, training)
 
 
@@ -49,7 +47,6 @@ class ShardedTraining(Weights):
 
     def __init__(
         self,
-        n_shards: int,
         n_jobs: int | None,
         rounds_per_epoch: int,
         corpus: ClusterCorpus,
@@ -63,7 +60,7 @@ class ShardedTraining(Weights):
             rounds_per_epoch,
             corpus.n_tokens,
         )
-        self._corpora = corpus.shards(vocabulary.words, n_shards)
+        self._corpora = corpus.shards(vocabulary.words)
         self._n_blocks = min(len(self._corpora), MAX_BLOCKS, len(self.rows))
         own_ids = Vocabulary(
             [], vocabulary.counts, np.arange(len(vocabulary.words), dtype=np.int32)
@@ -74,9 +71,8 @@ class ShardedTraining(Weights):
 
     def _train_epoch(self, epoch: int, workers: Workers, progress: Progress) -> tuple[float, int]:
         if epoch == 0:
-            self._blocks = self._cluster.client.scatter(
-                np.array_split(self.rows, self._n_blocks), hash=False
-            )
+            blocks = np.array_split(np.ascontiguousarray(self.rows), self._n_blocks)
+            self._blocks = self._cluster.client.scatter(blocks, hash=False)
             # Replicas that start from random vectors drift apart, so one shard goes ahead.
             self._train_round(self._corpora[:1], _warm_up)
         totals = np.zeros(2)
@@ -136,7 +132,7 @@ def _train_replica(
     with Workers(training.n_threads) as workers:
         spans, seed = plan(training)
         result = training.train(spans, seed, workers, Progress("", None, "", False))
-    return [*np.array_split(training.rows, job.n_blocks), result]
+    return [*np.array_split(np.ascontiguousarray(training.rows), job.n_blocks), result]
 
 
 def _merge(before: np.ndarray, copies: list[np.ndarray]) -> np.ndarray:

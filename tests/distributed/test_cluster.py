@@ -7,6 +7,7 @@ import dask.dataframe
 import numpy as np
 import pandas as pd
 import pytest
+from dask.sizeof import sizeof
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
@@ -225,3 +226,10 @@ def test_a_worker_killed_in_training_gives_the_same_model_or_an_error(
     else:
         np.testing.assert_array_equal(learned(model), learned(expected))
     wait_for_new_workers(client, ids)
+
+
+def test_dask_knows_the_size_of_partial_results():
+    corpus = sv.Corpus.from_texts(TEXTS * 20)
+    pairs = sv.Cooccurrence().count_shard(corpus)
+    assert sizeof(corpus) > corpus.ids.nbytes
+    assert sizeof(pairs) > pairs.matrix.data.nbytes
