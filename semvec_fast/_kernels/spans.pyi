@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ class Spans:
     def is_utf8(self) -> bool: ...
 
 def decode(text: np.ndarray, offsets: np.ndarray, errors: bytes = ...) -> list[str]: ...
+def read_ahead(documents: Iterable[Any]) -> Iterator[Any]: ...
 def take_strings(
     iterator: Iterable[Any], size: int, decode: Callable[[bytes], str] | None = None
 ) -> list[Any]: ...

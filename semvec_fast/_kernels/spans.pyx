@@ -4,7 +4,7 @@ Lone surrogates are encoded like other characters, as by Python's "surrogatepass
 """
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM
+from cpython.list cimport PyList_CheckExact, PyList_GET_ITEM
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DecodeUTF8
@@ -23,7 +23,7 @@ ctypedef fused code_unit:
 
 cdef enum:
     GROUP = 32  # characters that are encoded together
-    AHEAD = 24  # strings that are prefetched
+    AHEAD = 48  # strings that are prefetched
 
 
 cdef class Spans:
@@ -142,6 +142,38 @@ cdef list _decode(
     ]
 
 
+def read_ahead(documents):
+    """Like `iter`. A list's next items are prefetched, as short ones lie far apart in memory."""
+    return _ListReader(documents) if type(documents) is list else iter(documents)
+
+
+@cython.final
+cdef class _ListReader:
+    cdef list items
+    cdef Py_ssize_t position
+
+    def __cinit__(self, list items not None):
+        self.items = items
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        cdef Py_ssize_t i = self.position, last = len(self.items) - 1, j
+        if i > last:
+            raise StopIteration
+        prefetch(PyList_GET_ITEM(self.items, min(i + AHEAD, last)))
+        cdef PyObject* later = PyList_GET_ITEM(self.items, min(i + AHEAD // 6, last))
+        if PyList_CheckExact(<object>later):
+            for j in range(0, min(len(<list>later) + 7, <Py_ssize_t>64), 8):
+                prefetch(PySequence_Fast_ITEMS(<object>later) + j)
+        later = PyList_GET_ITEM(self.items, min(i + 2, last))
+        if PyList_CheckExact(<object>later):
+            _prefetch_first(<list>later)
+        self.position += 1
+        return self.items[i]
+
+
 def take_strings(iterator, int64_t size, decode=None):
     """Items up to about `size` characters, or up to and including one that is not a string."""
     taken = []
@@ -161,7 +193,7 @@ def from_strings(strings):
     """One document of one span for each string."""
     cdef tuple held = tuple(strings)
     cdef Spans spans = Spans()
-    cdef int64_t i, n = len(held), size = 0
+    cdef int64_t i, line, n = len(held), size = 0
     for string in held:
         if not isinstance(string, str):
             _refuse(0, string)
@@ -171,7 +203,8 @@ def from_strings(strings):
         spans.reserve_text(size)
         spans.reserve_spans(n)
         for i in range(n):
-            prefetch(<char*>items[min(i + 4, n - 1)] + 128)
+            for line in range(1, 8):
+                prefetch(<char*>items[min(i + 4, n - 1)] + 64 * line)
             spans.append_string(items[i])
             spans.end_document()
     return spans
@@ -188,6 +221,8 @@ def from_token_lists(documents, size=None, as_list=None, spell=None):
     for tokens in documents:
         if type(tokens) is not list:
             tokens = list(tokens) if as_list is None else as_list(spans.n_documents, tokens)
+        if type(documents) is not _ListReader:
+            _prefetch_first(tokens)
         _add_tokens(spans, tokens, spell or _refuse)
         spans.end_document()
         if spans.n_spans + spans.n_documents >= limit:
@@ -198,11 +233,14 @@ def from_token_lists(documents, size=None, as_list=None, spell=None):
     return spans
 
 
-cdef int _add_tokens(Spans spans, list tokens, spell) except -1:
+cdef inline void _prefetch_first(list tokens) noexcept:
     cdef Py_ssize_t i
     for i in range(min(len(tokens), <Py_ssize_t>AHEAD)):
         prefetch_string(PyList_GET_ITEM(tokens, i))
-    i = 0
+
+
+cdef int _add_tokens(Spans spans, list tokens, spell) except -1:
+    cdef Py_ssize_t i = 0
     while i < len(tokens):
         prefetch_string(PyList_GET_ITEM(tokens, min(i + AHEAD, len(tokens) - 1)))
         if not add_token(spans, PyList_GET_ITEM(tokens, i)):

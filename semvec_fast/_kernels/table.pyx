@@ -73,16 +73,19 @@ cdef class Table:
         self, const uint8_t* text, const int64_t* starts, const int64_t* ends, int64_t n,
         int32_t* ids, int64_t* missing,
     ) noexcept nogil:
-        cdef Group group
+        cdef Group groups[2]  # one's slots arrive while the other's are compared
+        cdef Group* group
         cdef Slot* slot
         cdef int64_t i, first = 0, n_missing = 0
         cdef uint64_t left
+        _locate(self, text, starts, ends, n, groups)
         while first < n:
-            _locate(self, text, starts + first, ends + first, n - first, &group)
-            left = _try_homes(self, &group, ids + first)
+            i, group = min(first + GROUP, n), &groups[first // GROUP & 1]
+            _locate(self, text, starts + i, ends + i, n - i, &groups[~(first // GROUP) & 1])
+            left = _try_homes(self, group, ids + first)
             while left:
                 i, left = lowest_bit(left), left & left - 1
-                slot = _probe(self, &group, i)
+                slot = _probe(self, group, i)
                 ids[first + i] = <int32_t>slot.number - 1 if slot else -1
                 if missing:
                     missing[n_missing] = first + i

@@ -11,7 +11,7 @@ import numpy as np
 
 from semvec_fast._core.threads import split_rows
 from semvec_fast._kernels import ngrams
-from semvec_fast._kernels.spans import Spans, from_strings, from_token_lists
+from semvec_fast._kernels.spans import Spans, from_strings, from_token_lists, read_ahead
 from semvec_fast.counts.blocks import Task
 from semvec_fast.text.batches import (
     LONG,
@@ -148,7 +148,7 @@ class Analysis:
                 yield np.array([start, stop + n_following], np.int64), n_following, stop < end
 
     def _run_python_steps(self, documents: Iterable[Any]) -> Iterator[Any]:
-        for number, document in enumerate(documents):
+        for number, document in enumerate(read_ahead(documents)):
             try:
                 for step in self.python_steps:
                     document = step(document)

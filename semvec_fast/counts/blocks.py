@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
@@ -61,7 +62,8 @@ class Shelf:
         return block[0], self.keep(block[1]), self.keep(block[2])
 
 
-class Layout(NamedTuple):
+@dataclass(slots=True)
+class Layout:
     """What turns blocks of counts into the matrix."""
 
     n_columns: int

@@ -200,7 +200,7 @@ class CountVectorizer(TextVectorizer):
         return cast(TermStatistics, given)
 
     def _layout(self) -> Layout:
-        return Layout(len(self._columns), self.dtype, self._is_binary())
+        return Layout(len(self._columns.frequencies), self.dtype, self.binary)
 
     def _counted_so_far(self) -> tuple[TermStatistics, ...]:
         return self._stream or ((self._columns,) if "_columns" in vars(self) else ())

@@ -67,9 +67,7 @@ def text_batches(
     """Batches with one span for each string. The first `most_divided` long ones come in pieces."""
     check_documents(X)
     column, size = arrow_column(X), size or BATCH_SIZE
-    groups = (
-        _string_groups(iter(X), size, decode) if column is None else _arrow_groups(column, size)
-    )
+    groups = _string_groups(X, size, decode) if column is None else _arrow_groups(column, size)
     for load, long_text in groups:
         yield Batch(load)
         if long_text:
@@ -104,7 +102,8 @@ def token_batches(X: Any) -> Iterator[Batch]:
             f"document {first + number} holds {reprlib.repr(token)}; every token must be a string"
         )
 
-    read = partial(spans.from_token_lists, iter(X), BATCH_SIZE // 16, as_list, refuse_token)
+    lists = spans.read_ahead(X)
+    read = partial(spans.from_token_lists, lists, BATCH_SIZE // 16, as_list, refuse_token)
     while (tokens := read()).n_documents:
         first += tokens.n_documents
         yield Batch([tokens].pop)
@@ -128,10 +127,10 @@ def arrow_column(X: Any) -> Any:
 
 
 def _string_groups(
-    texts: Iterator[Any], size: int, decode: Callable[[bytes], str] | None
+    X: Iterable[Any], size: int, decode: Callable[[bytes], str] | None
 ) -> Iterator[tuple[Callable[[], Spans], str]]:
     """What loads some short documents, and the long one that follows them, if there is one."""
-    first = 0
+    texts, first = spans.read_ahead(X), 0
     while taken := spans.take_strings(texts, size, decode):
         first += len(taken)
         if not isinstance(taken[-1], str):
