@@ -97,7 +97,7 @@ def nul_error(place: str, remedy: str = _NAME_THE_ENCODING) -> ValueError:
     """UTF-16 without a byte-order mark is often valid UTF-8, with a NUL beside each letter."""
     return ValueError(
         f"{place} holds a NUL character, as UTF-16 without a byte-order mark and binary files do; "
-        f"{remedy}"
+        f"remove it, or {remedy}"
     )
 
 
