@@ -22,8 +22,20 @@ cdef extern from * nogil:
     #else
     #define ask_for_huge_pages(p, n) ((void)0)
     #endif
+    #ifdef __GLIBC__
+    #include <malloc.h>
+    #else
+    #define malloc_trim(pad) 0
+    #endif
     """
     void ask_for_huge_pages(void* start, int64_t n_bytes)
+    int malloc_trim(size_t pad)
+
+
+def release_freed_memory():
+    """glibc keeps what a thread has freed for that thread, so a later step could not use it."""
+    with nogil:
+        malloc_trim(0)
 
 
 cdef class Buffer:

@@ -11,12 +11,14 @@ import numpy as np
 
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import rows, terms
+from semvec_fast._kernels.buffer import release_freed_memory
 from semvec_fast._kernels.table import Table
 from semvec_fast.counts.analysis import Analysis
 from semvec_fast.counts.blocks import Block, Shelf, Task, add_pieces, drain, run_tasks
 from semvec_fast.counts.statistics import Origin, TermStatistics, merge_and_rank
 from semvec_fast.text.corpus import Corpus
 
+_MANY_TERMS = 1 << 18
 _Rows = tuple[int, np.ndarray, np.ndarray, np.ndarray | None]  # thread, offsets, ids and counts
 
 
@@ -82,6 +84,8 @@ def count_terms(
     groups = [group for group in run_tasks(count, tasks, workers, progress) if keep or group[1:]]
     used = list(counters.values()) or [mine()]
     statistics, ranks = merge_and_rank(workers.map(_Counter.finish, used), workers)
+    if keep and len(statistics) > _MANY_TERMS:  # the matrix comes next
+        release_freed_memory()
     if isinstance(X, Corpus):
         has_gaps = X.is_filtered and analysis.make_ngrams is not None
         statistics.origin = Origin(X.preparation, frozenset(X.words) if has_gaps else None)

@@ -144,34 +144,30 @@ def merge_and_rank(
     limits = _group_limits(shards)
     ranks = [np.empty(len(shard), np.int32) for shard in shards]
 
-    def deal(shard: TermStatistics) -> tuple[TermStatistics, np.ndarray, list[int]]:
-        order, starts = terms.partition(shard.text, shard.offsets, limits)
-        return shard.take(order), order, starts.tolist()
-
-    dealt = workers.map(deal, shards)
-    shards.clear()
+    orders = workers.map(lambda shard: terms.partition(shard.text, shard.offsets, limits), shards)
     keep = Shelf().keep
 
+    def members(group: int) -> list[np.ndarray]:
+        return [order[starts[group] : starts[group + 1]] for order, starts in orders]
+
     def sort(group: int) -> tuple[TermStatistics, np.ndarray]:
-        mixed = _concatenate([(shard, at[group], at[group + 1]) for shard, _, at in dealt])
+        mixed = _concatenate(list(map(TermStatistics.take, shards, members(group))))
         chosen, frequencies, places = terms.merge(mixed.text, mixed.offsets, mixed.frequencies)
         text, offsets = terms.take(mixed.text, mixed.offsets, chosen)
         return TermStatistics(keep(text), keep(offsets), keep(frequencies)), keep(places)
 
     groups = workers.map(sort, range(len(limits) + 1))
-    orders = [(order, starts) for _, order, starts in dealt]
-    dealt.clear()
+    shards.clear()
     firsts = [0, *accumulate(len(group) for group, _ in groups)]
 
     def note_ranks(group: int) -> None:
         places = groups[group][1] + firsts[group]
-        for shard_ranks, (order, starts) in zip(ranks, orders, strict=True):
-            members = order[starts[group] : starts[group + 1]]
-            shard_ranks[members], places = places[: len(members)], places[len(members) :]
+        for shard_ranks, numbers in zip(ranks, members(group), strict=True):
+            shard_ranks[numbers], places = places[: len(numbers)], places[len(numbers) :]
 
     workers.map(note_ranks, range(len(groups)))
     orders.clear()
-    merged = _concatenate([(group, 0, len(group)) for group, _ in groups], workers)
+    merged = _concatenate([group for group, _ in groups], workers)
     merged.n_documents, merged.origin = n_documents, origin
     return merged, ranks
 
@@ -193,11 +189,9 @@ def _group_limits(shards: list[TermStatistics]) -> np.ndarray:
     return sample[np.arange(1, n_groups) * len(sample) // n_groups]
 
 
-def _concatenate(
-    ranges: list[tuple[TermStatistics, int, int]], workers: Workers | None = None
-) -> TermStatistics:
-    firsts = [0, *accumulate(stop - start for _, start, stop in ranges)]
-    sizes = [0, *accumulate(int(s.offsets[stop] - s.offsets[start]) for s, start, stop in ranges)]
+def _concatenate(parts: list[TermStatistics], workers: Workers | None = None) -> TermStatistics:
+    firsts = [0, *accumulate(map(len, parts))]
+    sizes = [0, *accumulate(len(part.text) for part in parts)]
     whole = TermStatistics(
         np.empty(sizes[-1], np.uint8),
         np.zeros(firsts[-1] + 1, np.int64),
@@ -205,11 +199,10 @@ def _concatenate(
     )
 
     def copy(number: int) -> None:
-        (part, start, stop), first, last = ranges[number], firsts[number], firsts[number + 1]
-        offsets = part.offsets[start : stop + 1]
-        whole.text[sizes[number] : sizes[number + 1]] = part.text[offsets[0] : offsets[-1]]
-        np.add(offsets[1:], sizes[number] - offsets[0], out=whole.offsets[first + 1 : last + 1])
-        whole.frequencies[first:last] = part.frequencies[start:stop]
+        part, first, last = parts[number], firsts[number], firsts[number + 1]
+        whole.text[sizes[number] : sizes[number + 1]] = part.text
+        np.add(part.offsets[1:], sizes[number], out=whole.offsets[first + 1 : last + 1])
+        whole.frequencies[first:last] = part.frequencies
 
-    (workers or Workers(1)).map(copy, range(len(ranges)))
+    (workers or Workers(1)).map(copy, range(len(parts)))
     return whole
