@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from operator import attrgetter
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -25,9 +24,6 @@ __all__ = ["FeatureHasher", "HashedColumns", "HashingVectorizer", "murmurhash3_3
 
 _SEEDS = {"sklearn": 0, "spark": 42}
 _FEATURES_PER_TASK = 1 << 15
-_get_layout_options = attrgetter(
-    "n_features", "alternate_sign", "convention", "dtype", "norm", "binary"
-)
 
 
 @dataclass(frozen=True)
@@ -158,7 +154,6 @@ class HashingVectorizer(_Hasher, TextVectorizer):
     """
 
     norm: str | None
-    _checked: tuple[tuple[Any, ...], Layout] | None = None
 
     def __init__(
         self,
@@ -200,14 +195,7 @@ class HashingVectorizer(_Hasher, TextVectorizer):
 
     def transform(self, X: Any) -> Any:
         """The sparse matrix of documents × hashed columns."""
-        options, checked = _get_layout_options(self), self._checked
-        if checked is None or options != checked[0]:  # the checks take as long as a short text
-            self._check_hashing()
-            weights = None if self.norm is None else Weights(self.norm)
-            dtype = self.dtype if weights is None else weight_type(self.dtype)
-            layout = Layout(int(self.n_features), dtype, self._is_binary(), weights)
-            checked = self._checked = options, layout
-        return self._matrix(X, self._hash, self._tally, checked[1])
+        return self._matrix(X, self._hash, self._tally, self._cached_layout)
 
     def describe_columns(self, X: Any) -> HashedColumns:
         """Which terms of the sample documents X fall in each column, and how many collide."""
@@ -225,6 +213,13 @@ class HashingVectorizer(_Hasher, TextVectorizer):
             terms.setdefault(column, []).append(spellings[term])
         n_colliding = sum(len(sharing) for sharing in terms.values() if len(sharing) > 1)
         return HashedColumns(terms, len(found), n_colliding / max(len(found), 1))
+
+    @cached_property
+    def _cached_layout(self) -> Layout:
+        self._check_hashing()
+        weights = None if self.norm is None else Weights(self.norm)
+        dtype = self.dtype if weights is None else weight_type(self.dtype)
+        return Layout(int(self.n_features), dtype, self._is_binary(), weights)
 
     def _check_hashing(self) -> None:
         super()._check_hashing()

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +39,7 @@ _TOKENISING_DEFAULTS = {
     "token_pattern": DEFAULT_PATTERN,
     "analyzer": "word",
 }
-_get_options = attrgetter(
-    *_TOKENISING_DEFAULTS, "encoding", "decode_error", "ngram_range", "max_skip", "sklearn_exact",
-    "binary", "dtype", "n_jobs",
-)  # fmt: skip
+_CACHES = ("_compiled", "_cached_layout")  # of what follows from the options
 
 
 class TextVectorizer(Transformer):
@@ -66,7 +62,7 @@ class TextVectorizer(Transformer):
     sklearn_exact: bool
     n_jobs: int | None
     progress: bool | None
-    _compiled: tuple[tuple[Any, ...], Analysis] | None = None
+    _compiled: tuple[object, Analysis] | None = None
     _spell: Callable[[Any], str | bytes] = staticmethod(spell)
 
     def decode(self, doc: Any) -> Any:
@@ -116,7 +112,12 @@ class TextVectorizer(Transformer):
         return partial(self._terms_of, self._compile(overridden_analyzer=False))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("_compiled", "_checked")}
+        return {name: value for name, value in vars(self).items() if name not in _CACHES}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        for cache in _CACHES:
+            vars(self).pop(cache, None)
 
     def _store_options(self, arguments: dict[str, Any]) -> None:
         """Stores each of a constructor's arguments under its own name."""
@@ -134,12 +135,11 @@ class TextVectorizer(Transformer):
 
     def _analysis(self, X: Any = None, afresh: bool = False) -> Analysis:
         """Compiled again whenever an option has changed."""
-        stops = self.stop_words
+        stops, compiled = self.stop_words, self._compiled
         entries = stops is not None and isinstance(stops, Collection) and tuple(stops)
-        # The id comes first because stop_words may be an array, for which == has no truth value.
-        options, compiled = (id(stops), entries, _get_options(self)), self._compiled
-        if afresh or compiled is None or options != compiled[0]:
-            compiled = self._compiled = options, self._compile(self._overrides("build_analyzer"))
+        if afresh or compiled is None or entries != compiled[0]:  # a stop list may change in place
+            compiled = entries, self._compile(self._overrides("build_analyzer"))
+            vars(self)["_compiled"] = compiled
         if isinstance(X, Corpus):
             for name, default in _TOKENISING_DEFAULTS.items():
                 value = getattr(self, name)

@@ -285,6 +285,11 @@ def test_a_changed_option_applies_to_the_next_call():
     model = sv.HashingVectorizer()
     assert model.transform(["aa bb"]).nnz == 2
     assert model.set_params(ngram_range=(1, 2)).transform(["aa bb"]).nnz == 3
+    model.n_features, model.norm, model.alternate_sign = 1, None, False
+    assert model.transform(["aa bb"]).toarray().tolist() == [[3]]
+    model.norm = "l3"
+    with pytest.raises(ValueError, match="norm"):
+        model.transform(["aa bb"])
 
 
 def test_threads_may_share_a_model():

@@ -200,6 +200,16 @@ def test_a_damaged_file_is_refused(change, tmp_path):
         sv.load(tmp_path / "c")
 
 
+def test_a_list_may_shrink_while_it_is_read():
+    class Emptying:
+        def __iter__(self):
+            documents.clear()
+            yield "b"
+
+    documents = [["a"], Emptying(), *([["c"] * 70] * 70)]
+    assert list(sv.Corpus.from_tokens(documents)) == [["a"], ["b"]]
+
+
 def test_a_corpus_cannot_be_changed_into_one_that_would_crash_a_kernel():
     ids = np.arange(3, dtype=np.int32)
     corpus = sv.Corpus(ids, np.array([0, 3], np.int64), ["a", "b", "c"])
