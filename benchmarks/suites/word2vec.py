@@ -210,7 +210,8 @@ def wide(data: Data) -> Table:
     ]
     method = (
         "One epoch on two threads at gensim's settings, vocabulary included. gensim reads a file "
-        "of ready tokens. Quality is the loss on a sample of the text, ours and then gensim's."
+        "of ready tokens. Quality is the loss on a sample of the text, ours and then gensim's. "
+        "gensim lowers its rate only between batches, so on a small text it trains at a higher one."
     )
     return wide_table(data, "Word2Vec through each interface", method, ["gensim"], jobs)
 

@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,6 +19,19 @@ COMMANDS = {
     "apply": "score new documents with a saved topic model",
     "choose-topics": "compare numbers of topics",
     "sense": "tell which sense of a word a sentence means",
+}
+# The library's messages name Python's options.
+_COMMAND_TERMS = {
+    "X": "the input",
+    "learning_rate": "--learning-rate",
+    "max_words": "--max-words",
+    "min_count": "--min-count",
+    "n_jobs": "--threads",
+    "n_topics": "--topics",
+    "prune=False": "--keep-all-words",
+    "random_state": "--seed",
+    "seed_words": "--seed-words",
+    "topic_counts": "--topics",
 }
 
 
@@ -59,4 +73,6 @@ def _one_line(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     message = error.args[0] if isinstance(error, KeyError) else error
-    return " ".join(str(message).splitlines()) or type(error).__name__
+    line = " ".join(str(message).splitlines()) or type(error).__name__
+    names = rf"(?<!\S)({'|'.join(_COMMAND_TERMS)})(?![^\s=,;])"
+    return re.sub(names, lambda found: _COMMAND_TERMS[found[0]], line)

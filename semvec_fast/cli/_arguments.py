@@ -10,8 +10,8 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "corpus",
         type=Path,
-        help="a text file with one document per line, a folder of text files, or a CSV, TSV or "
-        "JSON Lines file; also as .gz, .bz2 or .xz",
+        help="a text file with one document per line, a folder of text files, or a CSV, TSV, "
+        "JSON Lines or Parquet file; text may also come as .gz, .bz2 or .xz",
     )
     parser.add_argument("--text-column", metavar="NAME", help="the column that holds the text")
     parser.add_argument("--encoding", default="utf-8", help="of the input (default: utf-8)")

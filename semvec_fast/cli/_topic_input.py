@@ -1,10 +1,7 @@
 """The input of the topic commands: a file's columns, and the preparation of its text."""
 
 import argparse
-import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -20,15 +17,6 @@ from semvec_fast.topics.lda import LDA
 from semvec_fast.topics.pruning import uninformative_words
 
 MODEL_NAME = "model.semvec"  # inside an output folder
-_COMMAND_TERMS = {
-    "X": "the input",
-    "prune=False": "--keep-all-words",
-    "n_topics": "--topics",
-    "topic_counts": "--topics",
-    "seed_words": "--seed-words",
-    "random_state": "--seed",
-    "n_jobs": "--threads",
-}
 
 
 @dataclass(frozen=True)
@@ -136,18 +124,6 @@ def limit_words(arguments: argparse.Namespace, corpus: Corpus) -> Corpus:
     if limited.n_tokens == 0:
         raise ValueError("--min-df and --max-df leave no words; lower the one or raise the other")
     return limited
-
-
-@contextmanager
-def errors_in_command_terms() -> Iterator[None]:
-    """Makes a model's messages name the command's options instead of Python's."""
-    try:
-        yield
-    except ValueError as error:
-        names = rf"(?<!\S)({'|'.join(_COMMAND_TERMS)})\b"
-        raise ValueError(
-            re.sub(names, lambda found: _COMMAND_TERMS[found[0]], str(error))
-        ) from None
 
 
 def tell(arguments: argparse.Namespace, *sentences: str) -> None:

@@ -14,7 +14,6 @@ from semvec_fast.cli._arguments import (
 from semvec_fast.cli._topic_input import (
     add_preparation_arguments,
     add_sweeps_argument,
-    errors_in_command_terms,
     limit_words,
     prepare,
     tell,
@@ -52,17 +51,16 @@ def run(arguments: argparse.Namespace) -> None:
         check_output(plot, arguments.corpus)
         import_optional("matplotlib", "The plot", "matplotlib").use("agg")
     corpus = limit_words(arguments, prepare(arguments))
-    with errors_in_command_terms():
-        comparison = compare_topic_counts(
-            corpus,
-            arguments.topics,
-            n_seeds=arguments.runs,
-            n_iter=arguments.sweeps,
-            prune=not arguments.keep_all_words,
-            random_state=arguments.seed,
-            n_jobs=arguments.threads,
-            progress=show_progress(arguments),
-        )
+    comparison = compare_topic_counts(
+        corpus,
+        arguments.topics,
+        n_seeds=arguments.runs,
+        n_iter=arguments.sweeps,
+        prune=not arguments.keep_all_words,
+        random_state=arguments.seed,
+        n_jobs=arguments.threads,
+        progress=show_progress(arguments),
+    )
     print(comparison)
     tell(arguments, "Lower perplexity is better, and higher coherence and stability are.")
     if plot:

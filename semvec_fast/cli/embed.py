@@ -40,10 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         required=True,
-        help="word2vec text if it ends in .txt or .vec, word2vec binary if in .bin, and otherwise "
-        "our own format, which also keeps word counts and the tokenizer",
+        help="word2vec text if it ends in .txt or .vec, word2vec binary if in .bin, and our own "
+        "format if in .semvec, which also keeps word counts and the tokenizer",
     )
-    parser.add_argument("--method", choices=METHODS, default="skipgram", help="default: skipgram")
+    parser.add_argument(
+        "--method", choices=METHODS, default="skipgram", help="the model (default: skipgram)"
+    )
     model = parser.add_argument_group("model options (default: the method's own)")
     for name, (kind, meaning) in MODEL_OPTIONS.items():
         model.add_argument(_flag(name), type=kind, metavar="N", help=meaning)
@@ -56,12 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, arguments.corpus)
+    is_saved = arguments.output.suffix.lower() == ".semvec"
+    if not is_saved and content_suffix(arguments.output) not in WORD2VEC_ENDINGS:
+        raise ValueError(f"{arguments.output} must end in {', '.join(WORD2VEC_ENDINGS)} or .semvec")
     model = _make_model(arguments)
     vectors = model.fit(_read_corpus(arguments)).vectors_
-    if content_suffix(arguments.output) in WORD2VEC_ENDINGS:
-        vectors.write(arguments.output, n_jobs=arguments.threads)
-    else:
+    if is_saved:
         vectors.save(arguments.output)
+    else:
+        vectors.write(arguments.output, n_jobs=arguments.threads)
     if not arguments.quiet:
         size = f"{len(vectors):,} words × {vectors.dim} dimensions"
         print(f"Wrote {size} to {arguments.output}", file=sys.stderr)

@@ -23,7 +23,6 @@ from semvec_fast.cli._topic_input import (
     Columns,
     add_preparation_arguments,
     add_sweeps_argument,
-    errors_in_command_terms,
     limit_words,
     prepare,
     read_columns,
@@ -191,8 +190,7 @@ def _fit(arguments: argparse.Namespace, corpus: Corpus) -> tuple[LDA, list[str]]
         n_jobs=arguments.threads,
         progress=show_progress(arguments),
     )
-    with errors_in_command_terms():
-        model.fit(limit_words(arguments, corpus))
+    model.fit(limit_words(arguments, corpus))
     notes = preparation_notes(model, corpus)
     if arguments.stop_words:
         notes.append(f"Removed the words in {arguments.stop_words.name}.")

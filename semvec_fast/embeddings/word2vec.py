@@ -31,28 +31,24 @@ from semvec_fast.vectors.word_vectors import WordVectors
 class Word2Vec(Estimator):
     """Learns word vectors by telling the words that occur together from random pairs.
 
-    Parameters
-    ----------
-    dim : the length of each vector.
-    architecture : "skipgram", or "cbow", which is faster and weaker on rare words.
-    window : the furthest that a context reaches to each side. Each position draws its own reach.
-    negative : noise words per example, drawn in proportion to count ** `noise_exponent`.
-    min_count : rarer words are dropped.
-    subsample : words above this share of the text are thinned; 0 keeps all. "auto" is 1e-4 from
+    dim: the length of each vector.
+    architecture: "skipgram", or "cbow", which is faster and weaker on rare words.
+    window: the furthest that a context reaches to each side. Each position draws its own reach.
+    negative: noise words per example, drawn in proportion to count ** `noise_exponent`.
+    min_count: rarer words are dropped.
+    subsample: words above this share of the text are thinned; 0 keeps all. "auto" is 1e-4 from
         ten million tokens up, and rises to 1e-3 for one million or fewer.
-    learning_rate : the first rate, which falls in a straight line to zero.
-    epochs : passes over the text.
-    center : subtract the mean vector once training ends, unless `initial_vectors` is given.
-    initial_vectors : a `WordVectors` to start from, for the words that it has.
-    frozen_words : words whose vectors stay as they start.
-    tokenizer : for raw strings.
-    random_state : a whole number repeats the run bit for bit, for the same `n_jobs`.
-    callback : gets a `Step` after each epoch, and may save the model or return True to stop.
+    learning_rate: the first rate, which falls in a straight line to zero.
+    epochs: passes over the text.
+    center: subtract the mean vector once training ends, unless `initial_vectors` is given.
+    initial_vectors: a `WordVectors` to start from, for the words that it has.
+    frozen_words: words whose vectors stay as they start.
+    tokenizer: for raw strings.
+    random_state: a whole number repeats the run bit for bit, for the same `n_jobs`.
+    callback: gets a `Step` after each epoch, and may save the model or return True to stop.
 
-    Attributes
-    ----------
-    vectors_, context_vectors_ : the input and the output vectors, as `WordVectors`.
-    loss_ : the mean loss per example in each epoch so far.
+    After `fit`: `vectors_` and `context_vectors_`, the input and the output vectors; `mean_`, what
+    was subtracted from the first, or None; and `loss_`, the mean loss per example in each epoch.
     """
 
     _saved_fields: ClassVar[dict[str, Any]] = {

@@ -21,7 +21,7 @@ def embed(*arguments):
     [
         ("out.vec", "--subsample 0"),
         ("out.bin.gz", "--method cbow --subsample 0 --sentences --keep-case"),
-        ("out", "--method glove"),
+        ("out.semvec", "--method glove"),
         ("out.txt", "--method ppmi-svd --phrases"),
     ],
 )
@@ -32,21 +32,22 @@ def test_each_method_finds_the_themes(corpus, tmp_path, capsys, output, options)
 
 
 def test_the_command_equals_the_library(corpus, tmp_path):
-    embed(corpus, "-o", tmp_path / "out", "--seed", 1, "--quiet")
+    embed(corpus, "-o", tmp_path / "out.semvec", "--seed", 1, "--quiet")
     expected = sv.Word2Vec(random_state=1).fit(themed_texts(300)).vectors_
-    assert (sv.load(tmp_path / "out").matrix == expected.matrix).all()
+    assert (sv.load(tmp_path / "out.semvec").matrix == expected.matrix).all()
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("missing.txt -o out", "missing.txt"),
+        ("missing.txt -o out.vec", "missing.txt"),
         ("corpus.txt -o ./corpus.txt", "is an input"),
         (". -o corpus.txt", "is an input"),
-        ("corpus.txt -o no/folder", "No such folder"),
-        ("corpus.txt -o out --dim 0", "dim must be at least 1"),
-        ("corpus.txt -o out --min-count 9999", "lower min_count"),
-        ("corpus.txt -o out --method glove --negative 3", "has no --negative"),
+        ("corpus.txt -o no/folder.vec", "No such folder"),
+        ("corpus.txt -o out.vec --dim 0", "dim must be at least 1"),
+        ("corpus.txt -o out.vec --min-count 9999", "lower --min-count"),
+        ("corpus.txt -o X.csv", "X.csv must end in .txt"),
+        ("corpus.txt -o out.vec --method glove --negative 3", "has no --negative"),
     ],
 )
 def test_a_mistake_gets_one_line_and_changes_no_file(
