@@ -15,12 +15,13 @@ from semvec_fast._core import matrices
 from semvec_fast._core.progress import Progress
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import rows
-from semvec_fast.text.array_writer import run_all
+from semvec_fast.text.array_writer import check_fits, run_all
 
 Block = tuple[np.ndarray, np.ndarray, np.ndarray]  # int64 offsets from 0, int32 columns, values
 Reweigh = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # changes a block's values
 Result = TypeVar("Result")
 _SLAB_BYTES = 1 << 25
+_WIDE_TYPES = (np.int64, np.float64, np.float32)  # they hold any count
 
 
 class Task(NamedTuple):
@@ -73,6 +74,7 @@ class Layout:
 
     def wrap(self, block: Block) -> Any:
         offsets, columns, counts = block
+        self._check(counts)
         values = np.ones(len(counts), self.dtype) if self.binary else counts.astype(self.dtype)
         if self.reweigh is not None:
             self.reweigh(offsets, columns, values)
@@ -86,6 +88,7 @@ class Layout:
 
         def place(block: Block, row: int, start: int) -> None:
             offsets, columns, values = block
+            self._check(values)
             span = slice(start, start + len(columns))
             indptr[row + 1 : row + len(offsets)] = offsets[1:] + start
             indices[span], data[span] = columns, 1 if self.binary else values
@@ -100,6 +103,10 @@ class Layout:
 
         run_all(writes(), workers)
         return matrices.build_csr(indptr, indices, data, self.n_columns, sparse_type())
+
+    def _check(self, counts: np.ndarray) -> None:
+        if self.dtype not in _WIDE_TYPES and not self.binary:
+            check_fits(counts, self.dtype)
 
 
 def run_tasks(

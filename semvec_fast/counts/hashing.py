@@ -18,6 +18,7 @@ from semvec_fast.counts.blocks import Block, Layout, Task, make_matrix
 from semvec_fast.counts.counting import count_terms
 from semvec_fast.counts.text_vectorizer import DEFAULT_PATTERN, TextVectorizer, check_dtype
 from semvec_fast.counts.weighting import NORMS, Weights, weight_type
+from semvec_fast.text.array_writer import check_fits
 from semvec_fast.text.batches import check_documents
 
 __all__ = ["FeatureHasher", "HashedColumns", "HashingVectorizer", "murmurhash3_32"]
@@ -140,9 +141,7 @@ class FeatureHasher(_Hasher):
         elif values is not None:
             values = values.astype(dtype, copy=False).astype(np.float64, copy=False)
         block = self._tally(offsets, hashes, values)
-        limits = np.iinfo(dtype) if dtype.kind in "iu" else np.finfo(weight_type(dtype))
-        if not limits.min <= block[2].min(initial=0) <= block[2].max(initial=0) <= limits.max:
-            raise ValueError(f"some values do not fit dtype={dtype}; choose a wider or signed type")
+        check_fits(block[2], dtype)
         return block
 
 

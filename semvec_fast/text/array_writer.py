@@ -59,3 +59,13 @@ class _File:
 def run_all(writes: Iterator[Callable[[], None]], workers: Workers) -> None:
     """Fresh memory is slow to fill, so the threads share that too."""
     deque(workers.stream(operator.call, writes), maxlen=0)
+
+
+def check_fits(values: np.ndarray, dtype: Any) -> None:
+    """A cast would wrap around or overflow in silence."""
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return
+    limits = np.iinfo(dtype) if dtype.kind in "iu" else np.finfo(dtype)
+    if not limits.min <= values.min(initial=0) <= values.max(initial=0) <= limits.max:
+        raise ValueError(f"some values do not fit dtype={dtype}; choose a wider or signed type")

@@ -14,7 +14,7 @@ from semvec_fast._kernels import word_ids
 from semvec_fast._kernels.rows import count_columns, tally
 from semvec_fast._kernels.spans import from_token_lists
 from semvec_fast._kernels.table import Table
-from semvec_fast.text.array_writer import ArrayWriter, run_all
+from semvec_fast.text.array_writer import ArrayWriter, check_fits, run_all
 
 BLOCK_TOKENS = 1 << 18
 
@@ -140,7 +140,9 @@ def count_matrix(text: Encoded, dtype: Any, n_jobs: int | None) -> list[np.ndarr
     offsets.write([0])
 
     def count(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return tally(text.offsets[rows[0] : rows[1] + 1], text.ids)
+        block = tally(text.offsets[rows[0] : rows[1] + 1], text.ids)
+        check_fits(block[2], dtype)
+        return block
 
     def writes() -> Iterator[Callable[[], None]]:
         for part in workers.stream(count, split_rows(text.offsets, BLOCK_TOKENS)):

@@ -272,6 +272,26 @@ def test_indices_are_64_bit_when_they_have_to_be(monkeypatch):
     assert_same(matrix, expected)
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda X, dtype: sv.CountVectorizer(dtype=dtype).fit_transform(X),
+        lambda X, dtype: sv.CountVectorizer(dtype=dtype, vocabulary=["aa"]).transform(X),
+        lambda X, dtype: sv.HashingVectorizer(dtype=dtype, norm=None).transform(iter(X)),
+        lambda X, dtype: sv.Corpus.from_texts(X).count_matrix(dtype),
+    ],
+)
+def test_a_count_that_does_not_fit_the_type_is_refused(make):
+    assert abs(make(["aa " * 127], np.int8)).data.tolist() == [127]
+    with pytest.raises(ValueError, match="do not fit dtype=int8"):
+        make(["aa " * 129], np.int8)
+
+
+def test_negative_signs_do_not_fit_an_unsigned_type():
+    with pytest.raises(ValueError, match="signed type"):
+        sv.HashingVectorizer(dtype=np.uint32, norm=None).transform(["aa bb cc dd"])
+
+
 def test_a_failed_fit_keeps_the_earlier_model():
     model = sv.TfidfVectorizer().fit(TEXTS)
     expected = model.transform(TEXTS)
