@@ -24,6 +24,10 @@ ctypedef fused code_unit:
 cdef enum:
     GROUP = 32  # characters that are encoded together
     AHEAD = 48  # strings that are prefetched
+    RECENT_BITS = 13
+
+cdef list _recent = [""] * (1 << RECENT_BITS)  # only used with the GIL
+cdef uint64_t _recent_keys[1 << RECENT_BITS][2]
 
 
 cdef class Spans:
@@ -111,7 +115,11 @@ cdef class Spans:
 
     def strings(self):
         """Every span, whatever its document."""
-        return _decode(self.text, self.starts, self.ends, self.n_spans, "surrogatepass")
+        cdef int64_t i
+        return [
+            _string(self.text + self.starts[i], self.ends[i] - self.starts[i])
+            for i in range(self.n_spans)
+        ]
 
     def document_offsets(self):
         offsets = empty(self.n_documents + 1, int64)
@@ -128,18 +136,27 @@ cdef class Spans:
 
 def decode(const uint8_t[::1] text, const int64_t[::1] offsets, bytes errors=b"surrogatepass"):
     """Each text[offsets[i]:offsets[i + 1]] as a string."""
-    cdef const uint8_t* start = &text[0] if text.shape[0] else <const uint8_t*>b""
-    return _decode(start, &offsets[0], &offsets[0] + 1, offsets.shape[0] - 1, errors)
-
-
-cdef list _decode(
-    const uint8_t* text, const int64_t* starts, const int64_t* ends, int64_t n, const char* errors
-):
+    cdef const char* start = <const char*>&text[0] if text.shape[0] else <const char*>b""
     cdef int64_t i
     return [
-        PyUnicode_DecodeUTF8(<char*>text + starts[i], ends[i] - starts[i], <char*>errors)
-        for i in range(n)
+        PyUnicode_DecodeUTF8(start + offsets[i], offsets[i + 1] - offsets[i], errors)
+        for i in range(offsets.shape[0] - 1)
     ]
+
+
+cdef inline str _string(const uint8_t* text, int64_t length):
+    """Short tokens recur, so recent ones are reused: that saves their allocation and memory."""
+    if length > 15:
+        return PyUnicode_DecodeUTF8(<char*>text, length, "surrogatepass")
+    cdef uint64_t key[2]
+    memcpy(key, text, 16)
+    key[0] &= (<uint64_t>1 << 4 * min(length, 8) << 4 * min(length, 8)) - 1
+    key[1] = key[1] & (<uint64_t>1 << 8 * max(length - 8, 0)) - 1 | length << 56
+    cdef Py_ssize_t slot = (key[0] + 31 * key[1]) * 0x9E3779B97F4A7C15ULL >> 64 - RECENT_BITS
+    if (_recent_keys[slot][0] ^ key[0]) | (_recent_keys[slot][1] ^ key[1]):
+        _recent[slot] = PyUnicode_DecodeUTF8(<char*>text, length, "surrogatepass")
+        _recent_keys[slot][0], _recent_keys[slot][1] = key[0], key[1]
+    return <str>_recent[slot]
 
 
 def read_ahead(documents):

@@ -30,7 +30,7 @@ class Task(NamedTuple):
     If `is_open`, there is one row, which the next task continues.
     """
 
-    read: Callable[[], tuple[np.ndarray, ...]]
+    read: Callable[[], tuple[Any, ...]]
     is_open: bool = False
 
 

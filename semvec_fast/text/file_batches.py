@@ -31,6 +31,9 @@ def file_batches(
             raise nul_error(str(path))
         pending: list[memoryview] = []
         for chunk in chain([head], iter(partial(file.read, batches.BATCH_SIZE), b"")):
+            if len(chunk) < batches.BATCH_SIZE // 2:  # the end; a small file needs no threads
+                pending.append(memoryview(chunk))
+                continue
             # A CR at the very end may be half of a CRLF.
             line_end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
             if cut := line_end or find_cut(chunk):

@@ -68,12 +68,17 @@ class Scanner:
         return scan.split_sentences(self._alphabet, documents)
 
     def tokenize(self, documents: Spans) -> Spans:
-        if self._min_length == 2 and self._split is None and not self._unfinished_stops:
-            return self._drop_stop_words(self._all_tokens(documents, drops_singles=True))
-        return self.drop_unwanted(self._all_tokens(documents))
+        if self._min_length > 2 or self._split is not None or self._unfinished_stops:
+            return self.drop_unwanted(self._all_tokens(documents))
+        self._alphabet.normalize(documents)
+        scan.split_tokens(self._alphabet, documents, self._min_length == 2)
+        if self._stop_list is not None:
+            self._stop_list.drop(documents)
+        return documents
 
     def drop_unwanted(self, tokens: Spans) -> Spans:
-        self._drop_stop_words(tokens)
+        if self._stop_list is not None:
+            self._stop_list.drop(tokens)
         if self._min_length > 1:
             scan.drop_short(self._alphabet, tokens, self._min_length)
         return tokens
@@ -93,16 +98,11 @@ class Scanner:
         tokens = self._all_tokens(from_strings((before,))).strings()
         return len(tokens) < 2 or tokens[-1] in self._unfinished_stops
 
-    def _drop_stop_words(self, tokens: Spans) -> Spans:
-        if self._stop_list is not None:
-            self._stop_list.drop(tokens)
-        return tokens
-
-    def _all_tokens(self, documents: Spans, drops_singles: bool = False) -> Spans:
+    def _all_tokens(self, documents: Spans) -> Spans:
         self._alphabet.normalize(documents)
         if self._split is not None:
             return from_token_lists(map(self._split, documents.strings()))
-        scan.split_tokens(self._alphabet, documents, drops_singles)
+        scan.split_tokens(self._alphabet, documents, False)
         return documents
 
     def _set_stop_list(self, entries: Spans) -> None:

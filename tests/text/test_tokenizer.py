@@ -124,6 +124,17 @@ def test_a_long_run_of_marks_is_normalised_in_linear_time(marks):
     assert sv.Tokenizer()("b" + marks * 100_000)  # minutes, if the time were quadratic
 
 
+def test_tokens_that_differ_in_one_byte_or_in_length_are_told_apart():
+    words = [
+        "a" * before + middle + "a" * after
+        for before in range(18)
+        for middle in ("", "b", "\0", "é")
+        for after in range(18 - before)
+    ]
+    for _ in range(2):  # the second time, they come from a cache
+        assert spans.from_strings(words).strings() == words
+
+
 def test_accent_stripping_keeps_spelling_marks():
     spelled = "น้ำ ที่นี่ हिन्दी がっこう 한글"
     assert sv.Tokenizer(strip_accents=True)(f"Crème ﬁancée ά {spelled}") == [
