@@ -38,7 +38,7 @@ def small_tasks(monkeypatch):
 @pytest.mark.parametrize("dim", [1, 3, 4, 8, 15, 16, 17, 100])
 def test_cosines_match_the_reference_at_every_shape(dim):
     for n_rows in (1, 3, 63, 64, 65, 200):
-        for n_queries in (1, 4, 5, 6, 13):
+        for n_queries in (1, 8, 9, 12, 13):
             matrix, queries = normal(n_rows, dim), normal(n_queries, dim, seed=1)
             for k in (1, 7, 1000):
                 found = nearest_rows(matrix, queries, k, 1)
@@ -56,7 +56,7 @@ def test_analogies_match_the_reference(multiply, n_questions, small_tasks):
 
 
 @pytest.mark.simd
-@pytest.mark.parametrize("n_queries", [1, 9])
+@pytest.mark.parametrize("n_queries", [1, 13])
 def test_huge_tiny_and_zero_vectors(n_queries):
     matrix = normal(70, 19) * np.resize(np.float32([1e30, 1, 1e-30, 0]), (70, 1))
     queries = matrix[:n_queries]
@@ -65,7 +65,7 @@ def test_huge_tiny_and_zero_vectors(n_queries):
 
 @pytest.mark.simd
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
-@pytest.mark.parametrize("n_queries", [1, 9])
+@pytest.mark.parametrize("n_queries", [1, 13])
 def test_a_value_that_is_not_finite_is_an_error(bad, n_queries, small_tasks):
     matrix = normal(70, 19)
     matrix[69, 18] = bad
