@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Mapping
-from itertools import chain, compress
+from itertools import chain, compress, count
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,6 @@ from semvec_fast._core.schema import Array, Words
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast.counts.linear_model import LinearModel, is_matrix
 from semvec_fast.counts.products import multiply
-from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.inputs import as_corpus, as_prepared_corpus
 from semvec_fast.text.preparation import Preparation
 from semvec_fast.text.tokenizer import Tokenizer
@@ -104,8 +103,11 @@ class TopicLexicon(LinearModel, Transformer):
         else:
             corpus = as_corpus(_text(X), self.tokenizer, n_jobs=self.n_jobs)
         seen = dict.fromkeys(compress(corpus.words, corpus.word_counts.tolist()))
-        tokens = [e if is_prepared or e in seen else _as_token(e, corpus) for e in entries]
-        rows = {token: row for row, token in enumerate(dict.fromkeys(tokens))}
+        tokens = entries
+        if not is_prepared and corpus.preparation is not None:
+            token_of = _as_tokens([e for e in entries if e not in seen], corpus.preparation)
+            tokens = list(map(token_of.get, entries, entries))
+        rows = dict(zip(dict.fromkeys(tokens), count()))
         if len(rows) < len(tokens):
             weights = _merged(weights, listed, [rows[token] for token in tokens])
         weighting = {"use_idf": self.use_idf, "sublinear_tf": self.sublinear_tf, "norm": self.norm}
@@ -144,7 +146,7 @@ def _weight_table(topics: Any) -> tuple[list[str], np.ndarray, np.ndarray]:
         if not isinstance(word, str):
             raise TypeError(f"topics holds {word!r} where a word should be")
     check_memory(5.0 * len(words) * len(topics), "the weights", "use fewer words or topics")
-    row_of = {word: row for row, word in enumerate(words)}
+    row_of = dict(zip(words, count()))
     weights = np.zeros((len(words), len(topics)), np.float32)
     listed = np.zeros(weights.shape, bool)
     for column, (name, topic) in enumerate(topics.items()):
@@ -166,14 +168,15 @@ def _checked_weights(name: Any, topic: Mapping[str, Any]) -> np.ndarray:
     )
 
 
-def _as_token(entry: str, corpus: Corpus) -> str:
-    tokens = [entry] if corpus.preparation is None else corpus.preparation(entry)
-    if len(tokens) != 1:
+def _as_tokens(entries: list[str], preparation: Preparation) -> dict[str, str]:
+    prepared = as_prepared_corpus(entries, preparation, n_jobs=1)
+    for number in np.flatnonzero(np.diff(prepared.offsets) != 1):
         raise ValueError(
-            f"{entry!r} in topics can never match, because the text's preparation turns it into "
-            f"{tokens}; remove it, or make it one token with other stop words or with Phrases"
+            f"{entries[number]!r} in topics can never match, because the text's preparation turns "
+            f"it into {preparation(entries[number])}; remove it, or make it one token with other "
+            "stop words or with Phrases"
         )
-    return tokens[0]
+    return dict(zip(entries, map(prepared.words.__getitem__, prepared.ids.tolist()), strict=True))
 
 
 def _merged(weights: np.ndarray, listed: np.ndarray, rows: list[int]) -> np.ndarray:
