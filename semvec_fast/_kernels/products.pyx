@@ -7,7 +7,7 @@ from cython cimport floating
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from semvec_fast._kernels.simd cimport LANES, prefetch, vload, vsplat, vstore
+from semvec_fast._kernels.simd cimport LANES, prefetch, vload, vsplat, vstore, vzero
 
 
 cdef enum:
@@ -20,6 +20,7 @@ TILE_ROWS = TILE
 
 
 cdef inline void add_scaled(floating* total, floating scale, const floating* row) noexcept nogil:
+    cdef floating[WIDTH] sums
     cdef int j
     if floating is float:
         for j in range(WIDTH // LANES):
@@ -28,32 +29,38 @@ cdef inline void add_scaled(floating* total, floating scale, const floating* row
             )
     else:
         for j in range(WIDTH):
-            total[j] += scale * row[j]
+            sums[j] = total[j] + scale * row[j]
+        for j in range(WIDTH):  # apart, so that the compiler need not fear an overlap
+            total[j] = sums[j]
 
 
 cdef inline void clear(floating* row) noexcept nogil:
-    memset(row, 0, WIDTH * sizeof(floating))
+    cdef int j
+    if floating is float:
+        for j in range(WIDTH // LANES):
+            vstore(row + j * LANES, vzero())
+    else:
+        memset(row, 0, WIDTH * sizeof(floating))
 
 
-cdef inline void add_four_rows(
+cdef inline int rows_at_once(const floating* kind) noexcept nogil:
+    """Enough for eight vectors of sums, which hide the latency of multiply-adds."""
+    return 8 if floating is float and LANES == 16 else 4
+
+
+cdef inline void add_some_rows(
     floating* out, const floating* left, int row_step, int step, const floating* right, int depth
 ) noexcept nogil:
-    """out[i] += sum of left[i * row_step + p * step] * right[p] over p < depth, for i < 4."""
-    cdef floating[WIDTH] a, b, c, d
-    cdef int p
-    clear(a)
-    clear(b)
-    clear(c)
-    clear(d)
+    """out[i] += the sum of left[i * row_step + p * step] * right[p], for i < rows_at_once."""
+    cdef floating[8][WIDTH] sums
+    cdef int p, i
+    for i in range(rows_at_once(out)):
+        clear(sums[i])
     for p in range(depth):
-        add_scaled(a, left[p * step], right + p * WIDTH)
-        add_scaled(b, left[p * step + row_step], right + p * WIDTH)
-        add_scaled(c, left[p * step + 2 * row_step], right + p * WIDTH)
-        add_scaled(d, left[p * step + 3 * row_step], right + p * WIDTH)
-    add_scaled(out, <floating>1, a)
-    add_scaled(out + WIDTH, <floating>1, b)
-    add_scaled(out + 2 * WIDTH, <floating>1, c)
-    add_scaled(out + 3 * WIDTH, <floating>1, d)
+        for i in range(rows_at_once(out)):
+            add_scaled(sums[i], left[p * step + i * row_step], right + p * WIDTH)
+    for i in range(rows_at_once(out)):
+        add_scaled(out + i * WIDTH, <floating>1, sums[i])
 
 
 cdef inline void prefetch_rows(const floating* rows, int count) noexcept nogil:
@@ -70,7 +77,7 @@ def add_inner_products(
     int64_t last_tile,
 ):
     """out += [blocks[0], blocks[1], ...]' other, over a range of tiles."""
-    cdef int64_t tile, block, column, n_blocks = blocks.shape[0]
+    cdef int64_t tile, block, part, column, n_blocks = blocks.shape[0]
     cdef const floating* rows
     cdef const floating* following
     with nogil:
@@ -78,9 +85,10 @@ def add_inner_products(
             for block in range(n_blocks):
                 rows = &blocks[block, tile * TILE, 0]
                 following = &blocks[min(block + 1, n_blocks - 1), tile * TILE, 0]
-                for column in range(0, 16, 4):
-                    prefetch_rows(following + column * TILE, TILE // 4)
-                    add_four_rows(
+                for part in range(WIDTH // rows_at_once(rows)):
+                    column = part * rows_at_once(rows)
+                    prefetch_rows(following + column * TILE, TILE // WIDTH * rows_at_once(rows))
+                    add_some_rows(
                         &out[block * WIDTH + column, 0],
                         rows + column, 1, WIDTH, &other[tile * TILE, 0], TILE,
                     )
@@ -98,7 +106,7 @@ def combine(
 
     `out` may overlap `blocks`. `scratch` holds one tile for each block of `out`.
     """
-    cdef int64_t tile, block, target, row, n_blocks = blocks.shape[0]
+    cdef int64_t tile, block, target, part, row, n_blocks = blocks.shape[0]
     cdef size_t tile_bytes = TILE * WIDTH * sizeof(floating)
     cdef const floating* rows
     cdef const floating* following
@@ -109,9 +117,10 @@ def combine(
                 rows = &blocks[block, tile * TILE, 0]
                 following = &blocks[min(block + 1, n_blocks - 1), tile * TILE, 0]
                 for target in range(out.shape[0]):
-                    for row in range(0, TILE, 4):
-                        prefetch_rows(following + row * WIDTH, 4)
-                        add_four_rows(
+                    for part in range(TILE // rows_at_once(rows)):
+                        row = part * rows_at_once(rows)
+                        prefetch_rows(following + row * WIDTH, rows_at_once(rows))
+                        add_some_rows(
                             &scratch[target, row, 0],
                             rows + row * WIDTH, WIDTH, 1, &weights[target, block * WIDTH, 0], WIDTH,
                         )
@@ -177,9 +186,13 @@ def sparse_product(
     const floating[:, ::1] dense,
     floating[:, ::1] out,
 ):
-    """out = A dense for the sparse rows A, at any width."""
+    """out = A dense for the sparse rows A, at any width. A pass sums a few panels of columns."""
     cdef int64_t row, entry, start, stop, j, panel, width = dense.shape[1]
+    cdef int n_panels = rows_at_once(<floating*>NULL) // 2
+    cdef int64_t[4] firsts
+    cdef floating[4][WIDTH] totals
     cdef floating[WIDTH] total
+    cdef const floating* source
     with nogil:
         for row in range(offsets.shape[0] - 1):
             start, stop = offsets[row], offsets[row + 1]
@@ -190,13 +203,17 @@ def sparse_product(
                         total[j] += values[entry] * dense[columns[entry], j]
                 memcpy(&out[row, 0], total, width * sizeof(floating))
                 continue
-            for panel in range((width + WIDTH - 1) // WIDTH):
-                j = min(panel * WIDTH, width - WIDTH)  # the last panel overlaps the one before
-                clear(total)
+            for panel in range((width + n_panels * WIDTH - 1) // (n_panels * WIDTH)):
+                for j in range(n_panels):  # the last panels overlap those before them
+                    firsts[j] = min((panel * n_panels + j) * WIDTH, width - WIDTH)
+                    clear(totals[j])
                 for entry in range(start, stop):
-                    prefetch(&dense[columns[entry], j] + 2 * WIDTH)
-                    add_scaled(total, values[entry], &dense[columns[entry], j])
-                memcpy(&out[row, j], total, sizeof(total))
+                    source = &dense[columns[entry], 0]
+                    prefetch(source + firsts[0] + (n_panels + 1) * WIDTH)
+                    for j in range(n_panels):
+                        add_scaled(totals[j], values[entry], source + firsts[j])
+                for j in range(n_panels):
+                    memcpy(&out[row, firsts[j]], totals[j], sizeof(total))
 
 
 def add_rows_to_groups(

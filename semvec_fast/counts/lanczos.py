@@ -20,6 +20,7 @@ from semvec_fast.counts.products import (
 )
 
 MAX_RESTARTS = 1000
+IDENTITY = np.eye(WIDTH)
 
 
 def basis_size(count: int) -> int:
@@ -35,7 +36,7 @@ def fills_the_space(length: int, count: int) -> bool:
 def all_eigenpairs(operator: Operator, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every eigenpair orthogonal to the columns of `known`, largest first."""
     length, n_known = known.shape
-    space = np.linalg.qr(known, "complete")[0][:, n_known:]
+    space = np.linalg.qr(known, "complete")[0][:, n_known:] if n_known else np.eye(length)
     blocks = to_blocks(space, empty_blocks(space.shape[1], length, known.dtype))
     images = np.zeros_like(blocks)
     for block, image in zip(blocks, images, strict=True):
@@ -119,23 +120,30 @@ class Lanczos:
         The first pass covers two earlier blocks, which is all that exact arithmetic would need.
         Full passes follow until one of them finds the block nearly right.
         """
-        overlaps, remainder = np.zeros((self._next * WIDTH, WIDTH)), np.eye(WIDTH)
+        overlaps, remainder = np.zeros((self._next * WIDTH, WIDTH)), IDENTITY
         start, n_passes = max(0, self._next - 2), 0
         while True:
             blocks = self._blocks[start : self._next + 1]
             inner = inner_products(blocks, blocks[-1], self._workers)
             shared, own = inner[:-WIDTH], inner[-WIDTH:]
-            squares, axes = np.linalg.eigh(own - shared.T @ shared)
-            lengths = np.sqrt(np.maximum(squares, self._eps * own.trace() or self._eps))
-            weights = np.vstack([-shared, np.eye(WIDTH)]) @ (axes / lengths)
-            combine(blocks, weights, blocks[-1:], self._workers)
+            least, root, inverse = self._square_root(own - shared.T @ shared, own.trace())
+            combine(blocks, np.vstack([-shared @ inverse, inverse]), blocks[-1:], self._workers)
             overlaps[start * WIDTH :] += shared @ remainder
-            remainder = (axes * lengths).T @ remainder * own.any()
-            if n_passes and squares[0] > 0.25 * own.diagonal().max():
+            remainder = root @ remainder * own.any()
+            if n_passes and least > 0.25 * own.diagonal().max():
                 return overlaps, remainder
             if n_passes > 1:  # the Krylov space is exhausted, and rounding gave no new direction
                 blocks[-1, : self._length] += self._noise() * (self._eps / self._length**0.5)
             start, n_passes = 0, n_passes + 1
+
+    def _square_root(self, gram: np.ndarray, scale: float) -> tuple[float, np.ndarray, np.ndarray]:
+        """The least eigenvalue, R with R'R = gram to rounding at this scale, and R's inverse."""
+        half = (gram - IDENTITY) / 2
+        if np.vdot(half, half) < self._eps / 4:  # sqrt(1 + 2h) = 1 + h - h²/2 ...
+            return 1, IDENTITY + half, IDENTITY - half
+        squares, axes = np.linalg.eigh(gram)
+        lengths = np.sqrt(np.maximum(squares, self._eps * scale or self._eps))
+        return squares[0], (axes * lengths).T, axes / lengths
 
     def _rotate(self, mixes: np.ndarray) -> np.ndarray:
         """Overwrites the leading blocks of V with V @ mixes, and returns them."""

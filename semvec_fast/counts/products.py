@@ -69,7 +69,8 @@ def sparse_gram(matrix: sparse.csr_matrix, dtype: Any, workers: Workers) -> Oper
     (n_rows, n_columns), n_entries = matrix.shape, matrix.nnz
     n_parts = min(workers.n_threads, n_entries * BLOCK_WIDTH // MIN_TASK, n_entries // n_columns)
     n_parts = max(n_parts, 1)
-    size = min(PANEL_ENTRIES, max(n_entries // (4 * n_parts), 4 * n_columns, PANEL_ROWS))
+    share = n_entries // (4 * n_parts) if n_parts > 1 else n_entries
+    size = min(PANEL_ENTRIES, max(share, 4 * n_columns, PANEL_ROWS))
     padding = -(-size // PANEL_ROWS) * np.arange(n_rows + 1)  # limits the rows as well
     ranges = split_rows(matrix.indptr + padding, size)
     panels = workers.map(partial(_panel, *csr_parts(matrix), n_columns, dtype), ranges)

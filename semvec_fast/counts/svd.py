@@ -28,6 +28,7 @@ from semvec_fast.counts.products import (
 DEFAULT_TOL = 0.005
 # Rows x columns x the smaller of them, up to which a full SVD is used, and nothing is iterated.
 FULL_WORK, DIRECT_WORK = 2_000_000, 50_000_000
+THREADED_ENTRIES = 100_000
 SINGLE_EPS, DOUBLE_EPS = 2.0**-23, 2.0**-52
 
 Factors = tuple[Any, np.ndarray, np.ndarray]
@@ -48,8 +49,14 @@ def truncated_svd(
     Each right vector's largest entry is positive. Results are float32 if the matrix is, and
     otherwise float64.
     """
-    with Workers(n_threads) as workers:
-        return decompose(as_matrix(matrix, "matrix"), n_components, center, tol, seed, workers)
+    matrix = as_matrix(matrix, "matrix")
+    with workers_for(matrix, n_threads) as workers:
+        return decompose(matrix, n_components, center, tol, seed, workers)
+
+
+def workers_for(matrix: Any, n_threads: int) -> Workers:
+    """A small matrix is decomposed in less time than threads take to start and to meet."""
+    return Workers(n_threads if matrix.size >= THREADED_ENTRIES else 1)
 
 
 def as_matrix(X: Any, name: str = "X") -> Any:
@@ -110,6 +117,8 @@ def decompose(
         left, values, right = solver.factors(needs_left)
     if float(values[0]) * unit > float(np.finfo(dtype).max):
         raise ValueError(f"the singular values are too large for {dtype}; scale the matrix down")
+    if count < BLOCK_WIDTH:  # NumPy is slow to reduce short rows
+        right = np.asfortranarray(right)
     signs = np.where(right.max(axis=0) >= -right.min(axis=0), 1, -1).astype(dtype)
     left = np.multiply(left, signs, dtype=dtype) if needs_left else None
     return left, (values * unit).astype(dtype), np.multiply(right, signs, dtype=dtype, order="C").T
@@ -229,7 +238,12 @@ class _Solver:
 
 def _full_svd(matrix: Any, count: int, center: bool) -> Factors:
     dense = (matrix.toarray() if sparse.issparse(matrix) else matrix).astype(np.float64)
-    left, values, right = np.linalg.svd(dense - center * dense.mean(axis=0), full_matrices=False)
+    if center:
+        dense -= dense.mean(axis=0)
+    if len(dense) < dense.shape[1]:  # LAPACK is quicker on a tall matrix
+        right, values, left = (part.T for part in np.linalg.svd(dense.T, full_matrices=False))
+    else:
+        left, values, right = np.linalg.svd(dense, full_matrices=False)
     return left[:, :count], values[:count], right[:count].T
 
 

@@ -15,7 +15,7 @@ from semvec_fast._core.schema import Array
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast.counts.linear_model import LinearModel, largest
 from semvec_fast.counts.products import multiply
-from semvec_fast.counts.svd import DEFAULT_TOL, column_means, decompose, near_origin
+from semvec_fast.counts.svd import DEFAULT_TOL, column_means, decompose, near_origin, workers_for
 from semvec_fast.text.tokenizer import Tokenizer
 
 _FLOATS = (np.float32, np.float64)
@@ -127,7 +127,7 @@ class LSA(LinearModel, Transformer):
         count, center = check_int("n_components", self.n_components), self.center
         seed, n_jobs = check_seed(self.random_state), resolve_n_jobs(self.n_jobs)
         matrix, fields = self._training_matrix(X)
-        with Workers(n_jobs) as workers:
+        with workers_for(matrix, n_jobs) as workers:
             _, values, right = decompose(
                 matrix, count, center, self.tol, seed, workers, needs_left=False
             )
