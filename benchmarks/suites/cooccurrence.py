@@ -47,7 +47,13 @@ def summary(seconds: float, matrix) -> dict:
 
 def count(path: Path, window: int, repeats: int = 3) -> dict:
     corpus, model = sv.load(path), sv.Cooccurrence
-    return summary(*timed(lambda: model(window, n_jobs=2).fit(corpus).matrix_, repeats))
+    before = peak_mb()
+
+    def fit():
+        return model(window, n_jobs=2).fit(corpus).matrix_
+
+    first = summary(*timed(fit))
+    return first | {"seconds": min(first["seconds"], timed(fit, repeats - 1)[0]), "before": before}
 
 
 def count_with_scipy(path: Path, window: int) -> dict:
@@ -67,9 +73,10 @@ def counting(data: Data) -> Table:
         rows.append([window, f"{ours['entries']:,}", *times, ratio, *sizes])
     return Table(
         "Co-occurrence, 2 threads",
-        "`english.txt` as a `Corpus` (70 MB), all words. SciPy builds an int32 matrix per distance "
-        "from the ids, on its one thread, and adds the transpose; entries and totals are equal. "
-        "Peaks are of the whole process, corpus included.",
+        "`english.txt` as a `Corpus`, all words. SciPy builds an int32 matrix per distance from "
+        "the ids, on its one thread, and adds the transpose; entries and totals are equal. Our "
+        "time is the best of three. Peaks are those of a whole process that counts once; it takes "
+        f"{ours['before']:.0f} MB with only the corpus loaded.",
         ["numpy", "scipy"],
         ["Window", "Entries", "SciPy s", "Ours s", "Ratio", "Result MB", "SciPy peak", "Our peak"],
         rows,

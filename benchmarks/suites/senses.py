@@ -1,16 +1,19 @@
 """Word senses: accuracy beside the first sense, and speed beside NLTK."""
 
 import inspect
+import json
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cache, partial
+from pathlib import Path
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, timed
 from benchmarks.tune_lesk import alone, split_semcor
-from benchmarks.wide import duration
+from benchmarks.wide import best_time, duration
 
 SENTENCE = "He walked along the port of the steamer"
 
@@ -217,6 +220,88 @@ def speed(data: Data) -> Table:
     )
 
 
+def as_one_sentence(records: list) -> list:
+    tokens, targets = [], []
+    for record in records:
+        targets += [t | {"index": t["index"] + len(tokens)} for t in record["targets"]]
+        tokens += record["tokens"]
+    return [{"tokens": tokens, "targets": targets}]
+
+
+def time_interfaces(model: sv.Lesk, records: list, file: Path) -> list[float]:
+    def one_by_one(record):
+        call = partial(model.disambiguate, record["tokens"])
+        return [call(t["index"], t["lemma"], t["pos"]).key for t in record["targets"]]
+
+    def by_sentence(record):
+        tags = map(
+            {t["index"]: t["pos"] for t in record["targets"]}.get, range(len(record["tokens"]))
+        )
+        return [c.key for c in model.disambiguate_all(record["tokens"], list(tags)) if c]
+
+    file.write_text("\n".join(map(json.dumps, records)))
+    interfaces = [
+        lambda: model.disambiguate_batch(records).keys,
+        lambda: model.disambiguate_batch(file).keys,
+        lambda: list(map(by_sentence, records)),
+        lambda: list(map(one_by_one, records)),
+    ]
+    for work in interfaces:
+        work()
+    return [best_time(work)[0] for work in interfaces]
+
+
+def wide(data: Data) -> Table:
+    from nltk.wsd import lesk
+
+    synsets = cache(open_nltk(data.cached("nltk-wordnet", nltk_copy)).synsets)
+    wordnet, sentences, rows = sv.WordNet(), semcor(data)[1], []
+    sentences = [
+        r | {"targets": [t for t in r["targets"] if wordnet.senses(t["lemma"], t["pos"])]}
+        for r in sentences[:1000]
+    ]
+    models = {"Simplified": sv.Lesk(wordnet, simplified=True), "Default": sv.Lesk(wordnet)}
+
+    def peer(records):
+        return [
+            lesk(r["tokens"], t["lemma"], synsets=synsets(t["lemma"], t["pos"]))
+            for r in records
+            for t in r["targets"]
+        ]
+
+    for shape, records in {
+        "1 sentence": sentences[:1],
+        "100 sentences": sentences[:100],
+        "1,000 sentences": sentences,
+        "100 sentences as one": as_one_sentence(sentences[:100]),
+    }.items():
+        peer(records)
+        theirs = best_time(partial(peer, records))[0]
+        for name, model in models.items():
+            with tempfile.TemporaryDirectory() as folder:
+                times = time_interfaces(model, records, Path(folder, "sentences.jsonl"))
+            rows.append(
+                [name, shape, *map(duration, (theirs, *times)), f"{theirs / max(times):.1f}×"]
+            )
+    return Table(
+        "Lesk through each interface",
+        "Tagged sentences of SemCor, after a first pass has filled each side's caches. NLTK has "
+        "only the simplified algorithm, and gets each lemma's synsets from a cache.",
+        ["nltk"],
+        [
+            "",
+            "Text",
+            "NLTK",
+            "Batch",
+            "From a file",
+            "`disambiguate_all`",
+            "`disambiguate`",
+            "Least",
+        ],
+        rows,
+    )
+
+
 def opening(data: Data) -> Table:
     folder = data.cached("nltk-wordnet", nltk_copy)
     nltk = f"import pathlib\n{inspect.getsource(open_nltk)}open_nltk(pathlib.Path({str(folder)!r}))"
@@ -238,4 +323,4 @@ def opening(data: Data) -> Table:
     )
 
 
-TABLES = {table.__name__: table for table in (accuracy, classifier, speed, single, opening)}
+TABLES = {table.__name__: table for table in (accuracy, classifier, speed, single, wide, opening)}

@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +25,9 @@ def trained(data: Data) -> Path:
     return data.cached("vectors-300.semvec", train)
 
 
-def written(data: Data, name: str) -> Path:
-    return data.cached(name, sv.load(trained(data)).write)
+def narrowed(data: Data) -> Path:
+    whole = sv.load(trained(data))
+    return data.cached("vectors-37.semvec", sv.WordVectors(whole.words, whole.matrix[:, :37]).save)
 
 
 def read_job(path, saved, peer):
@@ -61,19 +63,21 @@ def write_job(path, saved, peer):
 
 def files(data: Data) -> Table:
     rows = []
-    for label, job, path in (
-        ("Read text", read_job, written(data, "vectors-300.txt")),
-        ("Read binary", read_job, written(data, "vectors-300.bin")),
-        ("Write text", write_job, data.cache / f"{os.getpid()}.txt"),
-        ("Write binary", write_job, data.cache / f"{os.getpid()}.bin"),
+    for (dim, saved), (kind, ending) in product(
+        ((300, trained(data)), (37, narrowed(data))), (("text", "txt"), ("binary", "bin"))
     ):
-        ours, peer = (isolated(job, path, trained(data), side) for side in (False, True))
-        memory = f"{ours['peak_mb']:.0f}, {peer['peak_mb']:.0f}"
-        exact = "yes" if ours["exact"] and peer["exact"] else "no"
-        rows.append([label, *compared(ours["seconds"], peer["seconds"]), memory, exact])
+        for verb, job, path in (
+            ("Read", read_job, data.cached(f"vectors-{dim}.{ending}", sv.load(saved).write)),
+            ("Write", write_job, data.cache / f"{os.getpid()}.{ending}"),
+        ):
+            ours, peer = (isolated(job, path, saved, side) for side in (False, True))
+            memory = f"{ours['peak_mb']:.0f}, {peer['peak_mb']:.0f}"
+            exact = "yes" if ours["exact"] and peer["exact"] else "no"
+            label = f"{verb} {kind}, `dim={dim}`"
+            rows.append([label, *compared(ours["seconds"], peer["seconds"]), memory, exact])
     return Table(
         "Vector files",
-        f"{len(sv.load(trained(data))):,} words: {SOURCE}",
+        f"{len(sv.load(trained(data))):,} words: {SOURCE} `dim=37` takes their first columns.",
         ["gensim"],
         ["Job", "semvec_fast", "gensim", "Speed-up", "Peak MB (ours, gensim)", "Values exact"],
         rows,
@@ -265,6 +269,40 @@ def small(data: Data) -> Table:
     )
 
 
+def search_job(name: str, model) -> Job:
+    from sklearn.neighbors import NearestNeighbors
+
+    queries = [
+        text
+        for topic in (
+            "oil",
+            "bank",
+            "film",
+            "actor",
+            "wheat",
+            "plot",
+            "war",
+            "music",
+            "tax",
+            "love",
+        )
+        for text in (f"the {topic} of the year", f"a new {topic}".translate(TO_CYRILLIC))
+    ]
+
+    def ours(X):
+        index = sv.DocumentIndex(model, X)
+        return [max((match[1] for match in index.search(query)), default=0) for query in queries]
+
+    def peer(text):
+        search = NearestNeighbors(n_neighbors=10, metric="cosine").fit(model.transform(text.corpus))
+        return [1 - search.kneighbors(model.transform([query]))[0][0, 0] for query in queries]
+
+    def quality(_, ours, theirs):
+        return f"best cosines differ by {np.abs(np.subtract(ours, theirs)).max():.0e}"
+
+    return Job(name, ours, peer, quality, [s for s in QUICK_SHAPES if s != "one document"])
+
+
 def wide(data: Data) -> Table:
     whole = sv.load(trained(data))
     words = dict.fromkeys([*whole.words, *(word.translate(TO_CYRILLIC) for word in whole.words)])
@@ -287,12 +325,17 @@ def wide(data: Data) -> Table:
             ("Means, 1 thread", 1, ["Reuters"]),
         )
     ]
+    means = sv.DocumentVectors(vectors).fit([" ".join(whole.words[:10])])
+    tfidf = sv.TfidfVectorizer().fit([*data.texts("reuters.tsv"), " ".join(words)])
+    jobs += [search_job("Index and search, means", means), search_job("The same, tf-idf", tfidf)]
     return wide_table(
         data,
-        "Document vectors, by text and interface",
-        "37 dimensions. The peer is NumPy's mean of gensim's rows, which beats `get_mean_vector`. "
-        "It gets token lists, while our times from text include tokenising.",
-        ["gensim"],
+        "Document vectors and search, by text and interface",
+        "37 dimensions. The peer for means is NumPy's mean of gensim's rows, which beats "
+        "`get_mean_vector`. It gets token lists, while our times from text include tokenising. "
+        "A search indexes the text and finds ten matches for each of 20 queries, one at a time; "
+        "its peer is `NearestNeighbors` on our model's rows of a `Corpus`.",
+        ["gensim", "scikit-learn"],
         jobs,
     )
 
