@@ -28,7 +28,7 @@ class ClusterCorpus(Corpus):
         statistics = [cluster.submit(_count_words, part) for part in self.parts]
         total = cluster.gather(cluster.reduce(merge_statistics, statistics))
         self.words, self._n_documents_in_all = total.spellings(), total.n_documents
-        self.document_frequencies, self.word_counts = total.frequencies.T.copy()
+        self._document_frequencies, self._word_counts = total.frequencies.T.copy()
         self._part_sizes, self.preparation = describe(cluster, self.parts)
 
     def __len__(self) -> int:
