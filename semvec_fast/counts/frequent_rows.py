@@ -70,6 +70,8 @@ def mirror(
     n_words: int, workers: Workers, offsets: np.ndarray, columns: np.ndarray, values: np.ndarray
 ) -> None:
     """Adds entry (c, r) for each (r, c) with c < n_words <= r, in place. Values take four bytes."""
+    if not len(columns):
+        return
     values, later = values.view(np.int32), offsets[n_words:]
     n_tasks = max(4 * workers.n_threads, len(columns) >> 24)
     parts = split_rows(later, max(ENTRIES_PER_TASK, len(columns) // n_tasks))
