@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,12 @@ def isolated(job: Callable[..., dict[str, Any]], *args: Any, **kwargs: Any) -> d
     """Runs a module-level function in a fresh process, and adds `peak_mb` to its result."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_with_peak_memory, job, args, kwargs).result()
+
+
+def isolated_on(isa: str, job: Callable[..., dict[str, Any]], *args: Any, **kwargs: Any) -> Any:
+    """Like `isolated`, with the kernels of one instruction set."""
+    with patch.dict(os.environ, SEMVEC_ISA=isa):
+        return isolated(job, *args, **kwargs)
 
 
 def _with_peak_memory(job: Callable[..., dict[str, Any]], args: Any, kwargs: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from semvec_fast.topics.coherence import coherence
 
 
 @pytest.mark.parametrize("compiled", [True, False], ids=["kernel", "reference"])
-def test_npmi(benchmark, zipf_tokens, compiled):
+def test_npmi_coherence(benchmark, zipf_tokens, compiled):
     corpus = sv.Corpus.from_tokens(zipf_tokens[:300])
     topics = [corpus.words[start : start + 10] for start in range(0, 100, 10)]
     if compiled:

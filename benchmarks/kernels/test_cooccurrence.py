@@ -16,7 +16,7 @@ def corpus(zipf_tokens):
 
 @both
 @pytest.mark.benchmark(group="co-occurrence")
-def test_count(benchmark, corpus, compiled):
+def test_count_windows(benchmark, corpus, compiled):
     if compiled:
         benchmark(sv.Cooccurrence(5, n_jobs=1).fit, corpus)
     else:

@@ -15,10 +15,11 @@ def corpus(zipf_tokens):
 
 
 @pytest.mark.benchmark(group="Gibbs sweep")
-@pytest.mark.parametrize("sampler", ["dense", "sparse", "reference"])
-def test_sweep(benchmark, corpus, sampler):
+@pytest.mark.parametrize("method", ["kernel", "reference"])
+@pytest.mark.parametrize("sampler", ["dense", "sparse"])
+def test_gibbs_sweep(benchmark, corpus, sampler, method):
     chain = GibbsChain(corpus, corpus.words, len(ALPHA), 0, use_sparse=sampler == "sparse")
-    if sampler == "reference":
+    if method == "reference":
         docs = np.repeat(np.arange(len(corpus)), chain.doc_lengths)
         plain = gibbs.Chain(docs, corpus.ids, chain.token_topics(), ALPHA, 0.01)
         benchmark(plain.sweep, np.random.default_rng(0))
@@ -28,7 +29,7 @@ def test_sweep(benchmark, corpus, sampler):
 
 @pytest.mark.benchmark(group="topics of new documents")
 @pytest.mark.parametrize("method", ["kernel", "reference"])
-def test_inference(benchmark, corpus, method):
+def test_topics_of_new_documents(benchmark, corpus, method):
     model = sv.LDA(len(ALPHA), n_iter=20, random_state=0, n_jobs=1).fit(corpus.count_matrix())
     counts = corpus[:20].count_matrix()
     settings = model.topic_word_, model.alpha_, MAX_PASSES, TOLERANCE

@@ -12,7 +12,7 @@ both = pytest.mark.parametrize("kernel", [True, False], ids=["kernel", "referenc
 
 
 @both
-def test_parse_verbs(benchmark, kernel):
+def test_parse_wordnet_verbs(benchmark, kernel):
     content = read_database(find_database(None))["data.verb"]
     benchmark((wordnet_files if kernel else plain_wordnet_files).parse_data, content, ord("v"))
 
@@ -32,8 +32,8 @@ def test_selectors(benchmark, kernel, zipf_tokens):
 
 
 @both
-@pytest.mark.parametrize("simplified", [False, True])
-def test_overlaps(benchmark, kernel, simplified, zipf_tokens):
+@pytest.mark.parametrize("simplified", [False, True], ids=["weighted", "simplified"])
+def test_lesk(benchmark, kernel, simplified, zipf_tokens):
     glosses, sentences = zipf_tokens[:20], zipf_tokens[20:]
     rows = sv.Corpus.from_tokens(zipf_tokens).count_matrix().sign().toarray() * 1.0
     senses, vectors = rows[:20], np.zeros((rows.shape[1], 0))

@@ -7,7 +7,7 @@ from semvec_fast.topics import variational_run
 
 
 @pytest.mark.parametrize("compiled", [True, False], ids=["kernel", "reference"])
-def test_step(benchmark, monkeypatch, zipf_tokens, compiled):
+def test_variational_step(benchmark, monkeypatch, zipf_tokens, compiled):
     counts = sv.Corpus.from_tokens(zipf_tokens[:500]).count_matrix()
     monkeypatch.setattr(variational_run, "MAX_PASSES", 10)
     monkeypatch.setattr(variational_run, "TOLERANCE", -1)

@@ -1,6 +1,5 @@
 """Word2Vec beside gensim."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import semvec_fast as sv
-from benchmarks.harness import Data, Table, isolated, peak_mb, timed
+from benchmarks.harness import Data, Table, isolated, isolated_on, peak_mb, timed
 from benchmarks.wide import INTERFACES, QUICK_SHAPES, Job, Text, wide_table
 from semvec_fast._kernels import AVAILABLE_ISAS, ISA
 from semvec_fast.reference import word2vec as reference
@@ -51,21 +50,13 @@ def gensim(data: Data, dim=100, architecture="skipgram", epochs=5, n_jobs=2) -> 
     }
 
 
-def on_isa(isa: str, data: Data, **options) -> dict:
-    os.environ["SEMVEC_ISA"] = isa  # for the fresh process
-    try:
-        return isolated(ours, data, **options)
-    finally:
-        os.environ["SEMVEC_ISA"] = ISA
-
-
 def against_gensim(data: Data, title: str, variants: dict[str, dict], **shared) -> Table:
     _ = Text("english.txt", data).token_file  # made here, outside the peer's peak memory
     peer = isolated(gensim, data, **shared)
     results = {"gensim": peer}
     for name, options in variants.items():
         options = EQUAL | shared | options
-        results[name] = on_isa(options.pop("isa", ISA), data, **options)
+        results[name] = isolated_on(options.pop("isa", ISA), ours, data, **options)
     rows = [
         [
             name,
