@@ -300,7 +300,8 @@ def search_job(name: str, model) -> Job:
     def quality(_, ours, theirs):
         return f"best cosines differ by {np.abs(np.subtract(ours, theirs)).max():.0e}"
 
-    return Job(name, ours, peer, quality, [s for s in QUICK_SHAPES if s != "one document"])
+    shapes = [shape for shape in QUICK_SHAPES if shape != "one document"]
+    return Job(name, ours, peer, quality, shapes, ["`Corpus`"])
 
 
 def wide(data: Data) -> Table:
@@ -334,7 +335,7 @@ def wide(data: Data) -> Table:
         "37 dimensions. The peer for means is NumPy's mean of gensim's rows, which beats "
         "`get_mean_vector`. It gets token lists, while our times from text include tokenising. "
         "A search indexes the text and finds ten matches for each of 20 queries, one at a time; "
-        "its peer is `NearestNeighbors` on our model's rows of a `Corpus`.",
+        "its peer is `NearestNeighbors`, and both get their rows from the same model.",
         ["gensim", "scikit-learn"],
         jobs,
     )
