@@ -12,10 +12,6 @@ from semvec_fast._kernels.simd cimport (
 )
 
 
-cdef inline bint is_small(Groups groups) noexcept nogil:
-    return groups.n_targets <= 200
-
-
 cdef inline Py_ssize_t n_vectors(Py_ssize_t n_values) noexcept nogil:
     return (n_values + LANES - 1) // LANES
 
@@ -58,8 +54,8 @@ cdef class Scorer:
     ln(1 + rarity * mass / (all the signature's mass + floor)).
     The signature's vector is the sum of its words' vectors, each times its mass.
 
-    A small job has too few targets to pay for building signatures, so it keeps them on a shelf of
-    `shelf_size` values, which is emptied when full.
+    A job of up to `small_job` targets has too few to pay for building signatures, so it keeps them
+    on a shelf of `shelf_size` values, which is emptied when full.
     """
 
     cdef const int32_t[::1] synsets, words, links
@@ -72,11 +68,11 @@ cdef class Scorer:
     cdef int32_t[::1] members, counts
     cdef float[::1] table, weights, saved, sense_vector
     cdef int32_t[::1] shelf, shelf_places
-    cdef Py_ssize_t shelf_used
+    cdef Py_ssize_t shelf_used, small_job
 
     def __init__(
         self, *, synsets, words, word_offsets, links, link_offsets, rarity, vectors, decay, spread,
-        floor, short_document, first_content, shelf_size,
+        floor, short_document, first_content, shelf_size, small_job,
     ):
         """Rows of `vectors` are padded. `decay` weighs the places before a target, then after."""
         self.synsets, self.words, self.word_offsets = synsets, words, word_offsets
@@ -89,7 +85,7 @@ cdef class Scorer:
         self.table, self.weights, self.saved = np.zeros((3, len(rarity) + LANES), np.float32)
         self.sense_vector = np.zeros(self.width + 1, np.float32)
         self.shelf, self.shelf_used = np.empty(shelf_size, np.int32), 1
-        self.shelf_places = np.zeros(len(word_offsets), np.int32)
+        self.shelf_places, self.small_job = np.zeros(len(word_offsets), np.int32), small_job
 
     cdef inline float add_words(self, int32_t synset, float mass) noexcept nogil:
         cdef int64_t i, start = self.word_offsets[synset], end = self.word_offsets[synset + 1]
@@ -287,12 +283,13 @@ cdef class Scorer:
         cdef Py_ssize_t i, rank
         cdef int64_t bag, last_bag, word, last_word, first
         cdef double in_bag = 0
+        cdef bint is_small = groups.n_targets <= self.small_job
         if senses[1] - senses[0] < 2:
             return
         for i in range(n_targets if self.width else 0):
             self.pool(text.ids, text.bounds + 4 * targets[i], contexts + i * self.width)
         for rank in range(senses[1] - senses[0]):
-            self.load_signature(self.synsets[groups.numbers[senses[0] + rank]], is_small(groups))
+            self.load_signature(self.synsets[groups.numbers[senses[0] + rank]], is_small)
             last_bag = last_word = -1
             for i in range(n_targets):
                 bag, span = bags.bag_of[text.sentence_of[targets[i]]], text.bounds + 4 * targets[i]
@@ -324,7 +321,8 @@ cdef class Scorer:
         cdef float* contexts = <float*>add_array(scratch, 4 * (stop - start) * self.width)
         cdef const int64_t* order = groups.order
         cdef Py_ssize_t i, end = start
-        cdef Py_ssize_t n_marked = bags.first_word[text.n_sentences] if is_small(groups) else 0
+        cdef bint is_small = groups.n_targets <= self.small_job
+        cdef Py_ssize_t n_marked = bags.first_word[text.n_sentences] if is_small else 0
         with nogil:
             for i in range(n_marked):
                 self.counts[bags.words[i]] = 1

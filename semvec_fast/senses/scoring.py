@@ -28,6 +28,7 @@ _FROM_SIGNATURE = 0.3  # the odds that a context word comes from the signature, 
 _UNSEEN_WORDS = 100_000  # added to the glosses' size, so that a small glossary's words are rare too
 _SHORT_DOCUMENT = 50.0  # added to a document's size, so that a short one counts for less
 _SHELF_SIZE = 1 << 23  # values of 4 bytes
+_SMALL_JOB = 2000  # targets, whose signatures all fit on the shelf
 _CANDIDATES_PER_TASK = 1 << 13
 _TARGETS_PER_TASK = 1 << 14
 
@@ -75,13 +76,17 @@ class SharedWords(Scoring):
     def logits(self, candidates: Candidates) -> np.ndarray:
         text, counts = self.lexicon.encode(candidates.targets), np.empty(candidates.size)
 
-        def count(start: int) -> None:
-            counter, stop = self._borrow(), min(start + _TARGETS_PER_TASK, candidates.n_targets)
-            counter.count(candidates, text, start, stop, counts)
-            self._idle.append(counter)
-
-        self._run(count, range(0, candidates.n_targets, _TARGETS_PER_TASK))
+        if candidates.n_targets <= _TARGETS_PER_TASK:
+            self._count(candidates, text, counts, 0)
+        else:
+            starts = range(0, candidates.n_targets, _TARGETS_PER_TASK)
+            self._run(partial(self._count, candidates, text, counts), starts)
         return counts
+
+    def _count(self, candidates: Candidates, text: Any, counts: np.ndarray, start: int) -> None:
+        counter, stop = self._borrow(), min(start + _TARGETS_PER_TASK, candidates.n_targets)
+        counter.count(candidates, text, start, stop, counts)
+        self._idle.append(counter)
 
 
 class Signatures(Scoring):
@@ -105,6 +110,7 @@ class Signatures(Scoring):
             short_document=_SHORT_DOCUMENT,
             first_content=OTHER + 1,
             shelf_size=min(_SHELF_SIZE, 1000 + 1000 * len(inventory._frames)),
+            small_job=_SMALL_JOB,
         )
 
     def logits(self, candidates: Candidates) -> np.ndarray:

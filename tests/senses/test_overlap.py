@@ -62,6 +62,7 @@ def test_signatures_equal_the_reference(seed, n_words, dim, reach):
         short_document=7,
         first_content=2,
         shelf_size=rng.choice([1, 150, 9999]),  # holds no signature, a few, or all
+        small_job=rng.choice([0, 99, 99]),
     )
     bags, out = scorer.bags(text, candidates.targets.documents), np.zeros((3, candidates.size))
     for weights, column in zip(np.eye(3).tolist(), out, strict=True):
