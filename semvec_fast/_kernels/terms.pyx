@@ -26,7 +26,7 @@ cdef struct Terms:
 
 cdef inline Terms _terms(const uint8_t[::1] text, const int64_t[::1] offsets) noexcept:
     cdef Terms terms
-    terms.text = &text[0] if text.shape[0] else NULL
+    terms.text = &text[0] if text.shape[0] else <const uint8_t*>b""  # memcpy takes no NULL
     terms.offsets, terms.n = &offsets[0], offsets.shape[0] - 1
     return terms
 
