@@ -8,6 +8,8 @@ import pytest
 import semvec_fast as sv
 from tests.planted import THEME_OF, theme_labels, themed_texts
 
+pytestmark = pytest.mark.unsanitized("Chromium has an allocator of its own")
+
 MARKUP = "</script><!-- <img src=x onerror=\"document.title='ran'\"> $data \ud800"
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
