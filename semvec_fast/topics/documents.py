@@ -63,7 +63,8 @@ def training_text(
         kept, removed = kept[~unwanted], kept[unwanted].tolist()
         if len(kept) == 0:
             raise ValueError("X has only function words and numbers; pass prune=False to keep them")
-    words, removed_words = ([corpus.words[i] for i in ids] for ids in (kept.tolist(), removed))
+    spell = corpus.words.__getitem__
+    words, removed_words = list(map(spell, kept.tolist())), list(map(spell, removed))
     word_counts = corpus.word_counts[kept]
     return TrainingText(corpus, words, word_counts, removed_words, counts, bool(prune))
 

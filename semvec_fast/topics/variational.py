@@ -23,6 +23,7 @@ from semvec_fast.topics.variational_run import VariationalRun
 
 Fields = dict[str, Any]
 _MIN_STEPS, _EPOCH_RANGE = 200, (2, 100)  # what n_iter=None aims for, and its limits
+_LAST_BATCH = 4096  # documents that are inferred at once after training
 _RARE_BELOW = 5  # documents in one chunk; a rarer word that was pruned may join the model later
 
 
@@ -201,8 +202,9 @@ class VariationalLDA(TopicModel):
     ) -> None:
         """Continues from `fields`. The model changes only once all has gone well."""
         (n_rows, n_words), n_topics = counts.shape, len(fields["alpha_"])
+        largest_batch = min(max(self.batch_size, _LAST_BATCH), n_rows)
         check_memory(
-            4.0 * n_topics * (4 * n_words + n_rows + 2 * min(self.batch_size, n_rows)),
+            4.0 * n_topics * (4 * n_words + n_rows + 2 * largest_batch),
             f"n_topics={n_topics:,} for {n_words:,} words and {n_rows:,} documents",
             "use fewer topics or words, or give partial_fit fewer documents at a time",
         )
@@ -223,7 +225,8 @@ class VariationalLDA(TopicModel):
                 if bar.finish_step(Step(self, number, n_iter, run.finish_pass()), self.callback):
                     break
             if not streaming:  # early batches saw topics that have moved since
-                for batch in run.batches(np.array_split(np.arange(n_rows), n_batches)):
+                groups = np.array_split(np.arange(n_rows), math.ceil(n_rows / largest_batch))
+                for batch in run.batches(groups):
                     run.infer(batch)
         self._restore(fields | run.fields())
 

@@ -16,7 +16,7 @@ from semvec_fast._kernels import variational_step as kernel
 MAX_PASSES = 100
 TOLERANCE = 0.01  # of a document's tokens that may still move in the last pass
 _MAX_SAMPLE = 400
-_MIN_CELLS, _MAX_CELLS = 1 << 17, 1 << 24  # entries x topics in one task
+_MIN_CELLS, _MAX_CELLS = 1 << 21, 1 << 25  # entries x topics in one task
 
 
 @dataclass
@@ -141,7 +141,7 @@ class VariationalRun:
                 rate * copies / self._scale, self._table,
             )  # fmt: skip
 
-        self._map(add, batch.word_offsets + 2 * np.arange(len(batch.word_offsets)), 1)
+        self._map(add, batch.word_offsets + 2 * np.arange(len(batch.word_offsets)), 2)
 
     def _batch(self, rows: np.ndarray) -> Batch:
         starts, offsets = self._offsets[rows], np.zeros(len(rows) + 1, np.int64)
@@ -172,7 +172,7 @@ class VariationalRun:
                 self._betas[words],
             )
 
-        self._map(weigh, np.arange(n_words + 1), 2)
+        self._map(weigh, np.arange(n_words + 1), 5)
 
     def _map(self, task: Callable[[slice], None], offsets: np.ndarray, cost: int) -> None:
         """Runs `task` on ranges of rows, where a unit of `offsets` costs `cost` rows of topics."""
@@ -192,11 +192,13 @@ def _lean_toward_documents(
     n_topics = table.shape[1]
     n_sampled = min(16 * n_topics, _MAX_SAMPLE)
     rows = rng.choice(len(lengths), max(n_sampled, n_topics), p=lengths / lengths.sum())
-    sample = rows[:n_sampled].copy()
+    sample, repeats = np.unique(rows[:n_sampled], return_counts=True)
     roots = (sparse.diags(1 / lengths[sample]) @ counts[sample]).sqrt().astype(np.float32)
-    gains = (roots @ roots.T).toarray()
-    for topic in range(min(n_topics, n_sampled // 4)):
+    gains = (roots @ roots.T).toarray() * repeats.astype(np.float32)
+    for topic in range(min(n_topics, n_sampled // 4, len(sample))):
         best = gains.sum(axis=1).argmax()
         rows[topic], gains = sample[best], np.maximum(gains - gains[best], 0)
-    chosen = counts[rows[:n_topics]].tocoo()
-    table[chosen.col, chosen.row] += 0.1 * len(table) * chosen.data / lengths[rows][chosen.row]
+    for topic, row in enumerate(rows[:n_topics].tolist()):
+        entries = slice(*counts.indptr[row : row + 2])
+        weight = 0.1 * len(table) / lengths[row]
+        table[:, topic][counts.indices[entries]] += weight * counts.data[entries]
