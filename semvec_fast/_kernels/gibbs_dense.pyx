@@ -143,7 +143,7 @@ cdef inline inlined sample_batch(
         j = group * GROUP
         for i in range(first + BATCH + j, first + BATCH + j + GROUP * fetch):
             fetch_row(token_at(cell, rows, i, shape).doc, width * shape.doc_bytes)
-            if width > 32 and cell.words[i] != cell.words[i - BATCH]:
+            if width <= 32 or cell.words[i] != cell.words[i - BATCH]:
                 fetch_row(<uint8_t*>token_at(cell, rows, i, shape).word, width * 4)
         weigh_group(&tokens[j], self.beta, shape, cell.scratch, running + j * width, &sums[j])
     for group in range(BATCH // LANES):

@@ -12,21 +12,23 @@ from semvec_fast._core.checks import INT32_MAX, check_memory
 from semvec_fast._core.matrices import build_csr
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels.primitives import LANES
+from semvec_fast._kernels.spans import from_token_lists
 from semvec_fast.text.corpus import Corpus
+from semvec_fast.text.id_arrays import number_words
 from semvec_fast.topics.gibbs_counts import DenseCounts, SparseCounts, longest_sparse_document
 from semvec_fast.topics.gibbs_grid import BYTES_PER_TOKEN, TokenGrid
 from semvec_fast.topics.priors import CountHistogram
 
 ONE_THREAD = Workers(1)
-_TOKENS_PER_THREAD = 1 << 14
 _TOKENS_PER_PART = 1 << 21
-_WORK_PER_CALL = 1 << 28  # tokens × topics for each thread; Ctrl-C is answered between calls
+_WORK_PER_THREAD = 1 << 21  # tokens × topics; less is done before a thread has woken
+_WORK_PER_CALL = 1 << 28  # for each thread; Ctrl-C is answered between calls
 
 
 class GibbsChain:
     """A topic for each token of `corpus` that is one of `words`, and the counts that follow.
 
-    `topics` gives their start, in the order of the text, or is a function of (corpus, words, seed)
+    `topics` gives their start, in the order of the text, or is a function of (corpus, grid, seed)
     that does; by default it is drawn from `seed`.
 
     For a shard, give each chain its own seed, and between sweeps pass it the other shards'
@@ -46,8 +48,7 @@ class GibbsChain:
         serial: bool = False,
         workers: Workers = ONE_THREAD,
     ) -> None:
-        index = {word: number for number, word in enumerate(words)}
-        word_map = np.array([index.get(word, -1) for word in corpus.words], np.int32)
+        word_map = number_words(list(words))[0].find(from_token_lists([corpus.words]))
         n_tokens = int(corpus.word_counts @ (word_map >= 0))
         if use_sparse is None:
             use_sparse = _sparse_is_faster(corpus, n_tokens, n_topics)
@@ -64,12 +65,13 @@ class GibbsChain:
         if topics is None:
             topics = np.random.default_rng(seed).integers(n_topics, size=n_tokens, dtype=np.uint16)
         elif callable(topics):
-            topics = topics(corpus, words, seed)
+            topics = topics(corpus, grid, seed)
         elif len(topics) != n_tokens or topics.max(initial=0) >= n_topics:
             raise ValueError(f"expected one of {n_topics:,} topics for each of {n_tokens:,} tokens")
-        topics = np.require(topics, None, "CW")
+        topics = np.require(topics, None, ["C", "W"])
         grid.copy_topics(topics, self._counts.doc_rows, workers, into_grid=True)
         width = self._counts.width
+        self._work = 1 + n_tokens * (width + 32)
         self._alpha, self._totals = aligned_zeros((width,)), np.zeros(width, np.int32)
         self._new_totals = aligned_zeros((grid.n_blocks, width + 16), np.int32)
         self._progress = aligned_zeros((grid.n_blocks + 1, 16), np.int64)
@@ -136,8 +138,7 @@ class GibbsChain:
     def _visit(self, alpha: np.ndarray, beta: float, workers: Workers, *, sample: bool) -> None:
         n, width, sampler = self._grid.n_blocks, self._counts.width, self._counts.sampler
         n_runs, n_threads = 2 * n - 1, min(self._n_threads(workers), n)
-        work = 1 + len(self._grid.topics) * (width + 32)
-        runs_per_call = n_threads * (1 + _WORK_PER_CALL * n // work)
+        runs_per_call = n_threads * (1 + _WORK_PER_CALL * n // self._work)
         while len(self._scratches) < n_threads:
             self._scratches.append(aligned_zeros((self._counts.scratch_size,)))
         self._alpha[: self.n_topics] = alpha
@@ -157,7 +158,7 @@ class GibbsChain:
         self._new_totals[:, :width].sum(axis=0, out=self._totals)
 
     def _n_threads(self, workers: Workers) -> int:
-        return min(workers.n_threads, 1 + len(self._grid.topics) // _TOKENS_PER_THREAD)
+        return min(workers.n_threads, self._work // _WORK_PER_THREAD or 1)
 
     def _read(self, of_words: bool, make: Callable[..., Any], workers: Workers) -> list[Any]:
         """`make(offsets, topics, counts, n_topics)` for consecutive parts of a table, as CSR."""
@@ -192,7 +193,7 @@ def _sparse_is_faster(corpus: Corpus, n_tokens: int, n_topics: int) -> bool:
         return False
     # A token's list of topics grows about as the root of its document's length.
     roots = np.sqrt(lengths * (n_tokens / corpus.n_tokens))
-    return n_topics > 25 * LANES + 4 * np.average(roots, weights=lengths)
+    return n_topics > 22 * LANES + 2 * np.average(roots, weights=lengths)
 
 
 def _check_size(n_docs: int, n_words: int, n_tokens: int, n_topics: int, is_sparse: bool) -> None:

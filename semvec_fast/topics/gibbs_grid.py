@@ -30,7 +30,7 @@ class TokenGrid:
         serial: bool,
         workers: Workers,
     ) -> None:
-        self._ids, self._offsets = corpus.ids, corpus.offsets
+        self._ids, self._offsets, self.word_map = corpus.ids, corpus.offsets, word_map
         self.word_counts = np.zeros(n_words, np.int64)
         self.word_counts[word_map[word_map >= 0]] = corpus.word_counts[word_map >= 0]
         n_tokens = int(self.word_counts.sum())
@@ -39,7 +39,7 @@ class TokenGrid:
         largest_batch = (gibbs_sparse if is_sparse else gibbs_dense).MAX_BATCH
         self.batch = 1 if serial else max(1, min(largest_batch, n_tokens // 256))
         self.stripes = 1 if is_sparse else self.batch
-        self._deal_words(word_map)
+        self._deal_words()
         self._cut_text(may_split=not is_sparse)
 
         self.lengths = np.zeros(len(corpus), np.int64)
@@ -70,7 +70,7 @@ class TokenGrid:
 
         workers.map(copy, range(n))
 
-    def _deal_words(self, word_map: np.ndarray) -> None:
+    def _deal_words(self) -> None:
         """To the blocks, by frequency, back and forth."""
         n = self.n_blocks
         self.words_per_block = -(-len(self.word_counts) // n)
@@ -78,7 +78,7 @@ class TokenGrid:
         turn, seat = np.divmod(np.argsort(np.argsort(-self.word_counts, kind="stable")), n)
         blocks = np.where(turn % 2, n - 1 - seat, seat)
         self.word_rows = (blocks * self.words_per_block + turn).astype(np.uint32)
-        self.rows_by_id = np.append(self.word_rows, -1).astype(np.int32)[word_map]
+        self.rows_by_id = np.append(self.word_rows, -1).astype(np.int32)[self.word_map]
 
     def _cut_text(self, may_split: bool) -> None:
         """Into equal blocks; a cut moves to the start of its document, unless that is far."""

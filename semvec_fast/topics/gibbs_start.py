@@ -1,7 +1,7 @@
 """Where a chain starts; and seed words, which name topics and enter the prior as extra counts."""
 
 import reprlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import sparse
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.id_arrays import token_blocks
 from semvec_fast.topics.documents import TrainingText
+from semvec_fast.topics.gibbs_grid import TokenGrid
 
 # With fewer, a larger theme takes the topic over; with many more, it keeps only its seed words.
 _COUNTS_PER_TOKEN = 5
@@ -37,9 +38,9 @@ def seed_counts(
     seeds: dict[str, list[str]], text: TrainingText, n_topics: int
 ) -> sparse.csr_matrix:
     """Words × topics. Topic i has the i-th name."""
-    index = {word: number for number, word in enumerate(text.words)}
+    index = {word: number for number, word in enumerate(text.words)} if seeds else {}
     prepare = text.corpus.preparation
-    counts = sparse.dok_matrix((len(index), n_topics), dtype=np.int64)
+    counts = sparse.dok_matrix((len(text.words), n_topics), dtype=np.int64)
     for topic, (name, entries) in enumerate(seeds.items()):
         for entry in entries:
             tokens = [entry] if entry in index or prepare is None else prepare(entry)
@@ -53,29 +54,27 @@ def seed_counts(
 
 
 def starting_topics(
-    word_topics: np.ndarray,
-    seeds: sparse.csr_matrix,
-    corpus: Corpus,
-    words: Sequence[str],
-    seed: int,
+    word_topics: np.ndarray, seeds: sparse.csr_matrix, corpus: Corpus, grid: TokenGrid, seed: int
 ) -> np.ndarray:
-    """A topic for each token of `words`, for `GibbsChain`.
+    """A topic for each token of `grid`, in the order of the text.
 
     A token takes its word's topic, or a random one where that is -1. But half of the tokens of a
     document with seed words go to the topic of those.
     """
-    corpus, rng = corpus.with_vocabulary(words), np.random.default_rng(seed)
-    topics = rng.integers(seeds.shape[1], size=corpus.n_tokens, dtype=np.uint16)
+    rng, is_kept = np.random.default_rng(seed), grid.word_map >= 0
+    topics = rng.integers(seeds.shape[1], size=len(grid.topics), dtype=np.uint16)
+    rest, topics_by_id = topics, np.where(is_kept, word_topics[grid.word_map], -2)
     for block in token_blocks(corpus.n_tokens):
-        given = word_topics[corpus.ids[block]]
-        topics[block] = np.where(given < 0, topics[block], given)
+        given = topics_by_id.take(corpus.ids[block])
+        given = given[given > -2]
+        np.copyto(rest[: len(given)], given, "unsafe", given >= 0)
+        rest = rest[len(given) :]
     if not seeds.nnz:
         return topics
-    votes = corpus.count_matrix() @ seeds.sign()
-    lengths = np.diff(corpus.offsets)
-    favourites = np.repeat(votes.argmax(axis=1).A1.astype(np.uint16), lengths)
-    follows = np.repeat(votes.getnnz(axis=1) > 0, lengths)
-    follows &= rng.integers(2, size=corpus.n_tokens, dtype=bool)
+    votes = corpus.count_matrix()[:, is_kept] @ seeds[grid.word_map[is_kept]].sign()
+    favourites = np.repeat(votes.argmax(axis=1).A1.astype(np.uint16), grid.lengths)
+    follows = np.repeat(votes.getnnz(axis=1) > 0, grid.lengths)
+    follows &= rng.integers(2, size=len(topics), dtype=bool)
     return np.where(follows, favourites, topics)
 
 
