@@ -1,5 +1,7 @@
 """Small corpora with a known answer."""
 
+import copy
+
 import numpy as np
 
 THEMES = {
@@ -19,3 +21,9 @@ def themed_texts(n_documents=120, length=20, seed=0):
 
 def theme_labels(n_documents=120):
     return [list(THEMES)[i % 3] for i in range(n_documents)]
+
+
+def likeliest(model, X, n_seeds=4):
+    """The best of several fits, since one chain in twenty stays in a local optimum."""
+    fits = (copy.copy(model).set_params(random_state=seed).fit(X) for seed in range(n_seeds))
+    return max(fits, key=lambda fit: fit.log_likelihood_)

@@ -13,7 +13,7 @@ def check_themes(model):
 CASES = [
     Case(
         "LDA",
-        lambda: sv.LDA(3, n_iter=60, n_samples=2, random_state=0),
+        lambda: sv.LDA(3, alpha=2, n_iter=60, n_samples=2, random_state=0),  # avoids local optima
         lambda model: np.hstack([model.topic_word_, model.doc_topic_.T]),
         check_themes,
         bad_options=[

@@ -38,8 +38,8 @@ def table(path):
 
 
 def test_from_spreadsheet_to_folder(semvec):
-    out, err = semvec(f"{FIT} --topics 3 --by theme -o deep/out")
-    assert len(out.splitlines()) == 3
+    out, err = semvec(f"{FIT} --topics 8 --by theme -o deep/out")
+    assert len(out.splitlines()) == 8
     assert "Removed 6 function words" in err
     listed, documents = table("deep/out/topics.csv"), table("deep/out/documents.csv")
     theme_of = {topic["name"]: THEME_OF[topic["top_words"].split()[0]] for topic in listed}

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import semvec_fast as sv
-from tests.planted import THEME_OF, theme_labels, themed_texts
+from tests.planted import THEME_OF, likeliest, theme_labels, themed_texts
 
 pytestmark = pytest.mark.unsanitized("Chromium has an allocator of its own")
 
@@ -37,8 +37,7 @@ def browser():
 @pytest.fixture(scope="module")
 def report():
     texts = themed_texts() + themed_texts(3, seed=1)[:1] * 30  # fruit is the most prevalent
-    chains = (sv.LDA(3, n_iter=60, random_state=seed).fit(texts) for seed in range(12))
-    model = max(chains, key=lambda chain: chain.log_likelihood_)  # some end in a local optimum
+    model = likeliest(sv.LDA(3, n_iter=60), texts, 12)
     by = [f"<i>{theme}" for theme in theme_labels() + ["fruit"] * 30]
     return sv.report(model, [f"{text} {MARKUP}" for text in texts], by=by, title="<b>Ours</b>")
 

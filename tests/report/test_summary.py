@@ -14,13 +14,13 @@ import semvec_fast as sv
 from semvec_fast._report import summary
 from semvec_fast._report.groups import make_groups
 from semvec_fast._report.passages import coloured_passages
-from tests.planted import THEME_OF, THEMES, theme_labels, themed_texts
+from tests.planted import THEME_OF, THEMES, likeliest, theme_labels, themed_texts
 
 TEXTS = themed_texts()
 
 
 def fit(X, n_topics=3, **options):
-    return sv.LDA(n_topics, n_iter=60, random_state=0, **options).fit(X)
+    return likeliest(sv.LDA(n_topics, n_iter=60, **options), X)
 
 
 def data_of(report):

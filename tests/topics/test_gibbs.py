@@ -130,7 +130,7 @@ def test_extreme_random_numbers_give_valid_topics(use_sparse, seed, topic):
 @both_samplers
 def test_threads_and_the_length_of_kernel_calls_change_nothing(use_sparse, monkeypatch):
     corpus = planted_corpus(70, 2000)[0]
-    monkeypatch.setattr(gibbs_chain, "_TOKENS_PER_THREAD", 1)
+    monkeypatch.setattr(gibbs_chain, "_WORK_PER_THREAD", 1)
     results = []
     for n_threads in (1, 2, 3, 16):
         chain = GibbsChain(corpus, corpus.words, 20, 5, use_sparse=use_sparse)
@@ -205,7 +205,8 @@ def test_a_document_too_long_for_packed_counts_is_sampled_whole():
 
 @pytest.mark.simd
 @pytest.mark.parametrize("length", [20_000, 80_000], ids=["uint16", "int32"])
-def test_a_long_document_is_shared_by_the_threads(length):
+def test_a_long_document_is_shared_by_the_threads(length, monkeypatch):
+    monkeypatch.setattr(gibbs_chain, "_WORK_PER_THREAD", 1)
     ids = np.random.default_rng(0).integers(50, size=length + 900, dtype=np.int32)
     offsets = np.cumsum([0, 0, 300, length, 0, 600, 0])
     corpus = sv.Corpus(ids, offsets, list(map(str, range(50))))

@@ -10,7 +10,7 @@ import semvec_fast as sv
 from semvec_fast.reference import variational as twin
 from semvec_fast.topics import variational_run
 from tests.cases.lda import check_themes
-from tests.planted import themed_texts
+from tests.planted import likeliest, themed_texts
 
 
 def planted(n_topics=6, n_documents=600, n_words=150, length=40):
@@ -50,8 +50,7 @@ def test_full_steps_conserve_the_tokens(batch_size):
 def test_recovers_planted_topics_as_well_as_scikit_learn():
     counts, topics = planted()
     options = {"alpha": 0.1, "beta": 0.1, "batch_size": 100, "n_iter": 10}
-    runs = [sv.VariationalLDA(6, **options, random_state=n).fit(counts[:500]) for n in range(6)]
-    model = max(runs, key=lambda run: run.log_likelihood_)  # a run may end in a local optimum
+    model = likeliest(sv.VariationalLDA(6, **options), counts[:500], 6)
     distances = abs(model.topic_word_[:, None] - topics).sum(axis=2) / 2
     assert distances[linear_sum_assignment(distances)].max() < 0.15
     assert model.log_likelihood_ > model.log_likelihood_trace_[0, 1]
@@ -62,6 +61,15 @@ def test_recovers_planted_topics_as_well_as_scikit_learn():
     fields = {name: getattr(model, name) for name in model._saved_fields}
     judged._restore(fields | {"_word_topic_counts": np.float32(peer.components_.T - 0.1)})
     assert model.perplexity(counts[500:]) < 1.02 * judged.perplexity(counts[500:])
+
+
+def test_the_start_compares_a_long_document_only_once(monkeypatch):
+    shapes, multiply = [], sparse.csr_matrix.__matmul__
+    monkeypatch.setattr(
+        sparse.csr_matrix, "__matmul__", lambda a, b: shapes.append(a.shape) or multiply(a, b)
+    )
+    sv.VariationalLDA(20, n_iter=1).fit(np.ones((2, 500)))
+    assert max(shapes) == (2, 500)
 
 
 def test_threads_change_no_bit(monkeypatch):
