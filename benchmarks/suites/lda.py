@@ -4,7 +4,7 @@ import math
 import re
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,7 @@ import numpy as np
 
 import semvec_fast as sv
 from benchmarks.harness import Data, Table, isolated, timed
-from semvec_fast._core.threads import Workers
 from semvec_fast.topics.base import TopicModel
-from semvec_fast.topics.gibbs_chain import GibbsChain
 
 BETA, ALPHA_SUM = 0.01, 5.0
 PEERS = ["tomotopy", "topica"]
@@ -83,14 +81,20 @@ def run_mallet(path: Path, n_topics: int, n_iter: int, n_jobs: int, watch: Watch
             watch(int(found[1]), time.perf_counter() - start, float(found[2]))
 
 
-def tomotopy_model(corpus: sv.Corpus, n_topics: int) -> Any:
+def tomotopy_model(corpus: Iterable[list[str]], n_topics: int) -> Any:
     import tomotopy
 
     model = tomotopy.LDAModel(k=n_topics, alpha=ALPHA_SUM / n_topics, eta=BETA, seed=1)
     model.optim_interval = 0
-    for tokens in corpus:
+    for tokens in filter(None, corpus):
         model.add_doc(tokens)
     return model
+
+
+def tomotopy_shares(model: Any, corpus: list[list[str]], n_iter: int, n_jobs: int) -> np.ndarray:
+    """Without `together`, it copies its table for each document, which is far slower."""
+    documents = [model.make_doc(tokens) for tokens in corpus]
+    return np.array(model.infer(documents, iterations=n_iter, workers=n_jobs, together=True)[0])
 
 
 def run_tomotopy(path: Path, n_topics: int, n_iter: int, n_jobs: int, watch: Watch) -> None:
@@ -126,26 +130,23 @@ def run_topica(
         )
 
 
+def our_model(n_topics: int, n_iter: int, n_jobs: int) -> sv.LDA:
+    fixed = {"alpha": ALPHA_SUM / n_topics, "beta": BETA, "optimize_priors": False, "n_samples": 1}
+    return sv.LDA(n_topics, n_iter=n_iter, n_jobs=n_jobs, prune=False, random_state=1, **fixed)
+
+
 def run_ours(path: Path, n_topics: int, n_iter: int, n_jobs: int, watch: Watch) -> None:
+    """As with topica, the first sweep counts as the second."""
+    times = []
 
     def callback(step: Any) -> bool:
-        seconds = time.perf_counter() - start
-        return bool(step.metrics) and watch(step.number, seconds, step.metrics["log_likelihood"])
+        times.append(time.perf_counter())
+        if not step.metrics:
+            return False
+        seconds = times[-1] + times[1] - 2 * times[0]
+        return watch(step.number, seconds, step.metrics["log_likelihood"])
 
-    options = {
-        "alpha": ALPHA_SUM / n_topics,
-        "beta": BETA,
-        "optimize_priors": False,
-        "n_samples": 1,
-    }
-    model = sv.LDA(
-        n_topics, n_iter=n_iter, n_jobs=n_jobs, random_state=1, callback=callback, **options
-    )
-    corpus = sv.load(path)
-    with Workers(n_jobs) as workers:
-        set_up = timed(lambda: GibbsChain(corpus, corpus.words, n_topics, 1, workers=workers), 2)[0]
-    start = time.perf_counter() + set_up
-    model.fit(corpus).top_words()
+    our_model(n_topics, n_iter, n_jobs).set_params(callback=callback).fit(sv.load(path)).top_words()
 
 
 SAMPLERS = {"ours": run_ours, "tomotopy": run_tomotopy, "topica": run_topica, "MALLET": run_mallet}
@@ -228,9 +229,9 @@ def convergence(data: Data) -> Table:
 
 
 class GivenTopics(TopicModel):
-    """Another tool's topics behind our inference and evaluation, on one thread."""
+    """Another tool's topics behind our inference and evaluation."""
 
-    def __init__(self, words: list[str], weights: np.ndarray, alpha: Any) -> None:
+    def __init__(self, words: list[str], weights: np.ndarray, alpha: Any, **more: Any) -> None:
         fields = {
             "words_": words,
             "word_counts_": np.ones(len(words)),
@@ -238,7 +239,12 @@ class GivenTopics(TopicModel):
             "topic_word_": weights / weights.sum(axis=1, keepdims=True),
             "n_jobs": 1,
         }
-        self._restore(dict.fromkeys(self._saved_fields) | fields)
+        self._restore(dict.fromkeys(self._saved_fields) | fields | more)
+
+    @classmethod
+    def of_tomotopy(cls, model: Any, **more: Any) -> "GivenTopics":
+        topics = np.array([model.get_topic_word_dist(k) for k in range(model.k)])
+        return cls(list(model.used_vocabs), topics, model.alpha, **more)
 
 
 def mallet_topics(data: Data, n_topics: int, seed: int) -> GivenTopics:
@@ -281,18 +287,14 @@ def mean_and_each(values: list[float], form: str) -> str:
 def transform(data: Data) -> Table:
     peer = tomotopy_model(sv.load(corpus_file(data, "training")), 100)
     peer.train(30, workers=1)
-    words = list(peer.used_vocabs)
-    topics = np.array([peer.get_topic_word_dist(k) for k in range(peer.k)])
+    ours = GivenTopics.of_tomotopy(peer)
+    words, topics = ours.words_, ours.topic_word_
     test = split(sv.load(corpus_file(data, "news")))[1].with_vocabulary(words)
     observed = [tokens[::2] for tokens in test]
     held_out = sv.Corpus.from_tokens(t[1::2] for t in test).with_vocabulary(words).count_matrix()
-
-    def infer(n_iter: int) -> np.ndarray:
-        documents = [peer.make_doc(tokens) for tokens in observed]
-        return np.array(peer.infer(documents, iterations=n_iter, workers=1)[0])
-
-    jobs = {"ours": partial(GivenTopics(words, topics, peer.alpha).transform, observed)}
-    jobs |= {f"tomotopy, {n} iterations": partial(infer, n) for n in (10, 100)}
+    jobs = {"ours": partial(ours.transform, observed)}
+    for n_iter in (10, 100):
+        jobs[f"tomotopy, {n_iter} iterations"] = partial(tomotopy_shares, peer, observed, n_iter, 1)
     rows = []
     for name, job in jobs.items():
         start = time.process_time()

@@ -31,24 +31,32 @@ def peer_tolerance(train, n_topics):
     return 2 * TOLERANCE * train.sum() / train.shape[0] / n_topics
 
 
-def ours(train, n_topics, threads, passes):
-    model = sv.VariationalLDA(
+def our_model(n_topics, threads, passes):
+    return sv.VariationalLDA(
         n_topics, alpha=5 / n_topics, beta=BETA, n_iter=passes, batch_size=BATCH,
-        learning_offset=OFFSET, learning_decay=DECAY, random_state=0, n_jobs=threads,
+        learning_offset=OFFSET, learning_decay=DECAY, prune=False, random_state=0, n_jobs=threads,
     )  # fmt: skip
+
+
+def ours(train, n_topics, threads, passes):
+    model = our_model(n_topics, threads, passes)
     return timed(lambda: model.fit(train).topic_word_, repeats=2)
 
 
-def scikit_learn(train, n_topics, threads, passes):
-    from joblib import parallel_config
+def scikit_learn_model(train, n_topics, threads, passes):
     from sklearn.decomposition import LatentDirichletAllocation
 
-    model = LatentDirichletAllocation(
+    return LatentDirichletAllocation(
         n_topics, doc_topic_prior=5 / n_topics, topic_word_prior=BETA, learning_method="online",
         max_iter=passes, batch_size=BATCH, learning_offset=OFFSET, learning_decay=DECAY,
         mean_change_tol=peer_tolerance(train, n_topics), random_state=0, n_jobs=threads,
     )  # fmt: skip
-    counts = train.astype(np.float32)
+
+
+def scikit_learn(train, n_topics, threads, passes):
+    from joblib import parallel_config
+
+    model, counts = scikit_learn_model(train, n_topics, threads, passes), train.astype(np.float32)
     with parallel_config("loky", idle_worker_timeout=1):
         return timed(lambda: model.fit(counts).components_)
 
