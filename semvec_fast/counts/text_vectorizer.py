@@ -116,8 +116,9 @@ class TextVectorizer(Transformer):
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        for cache in _CACHES:
-            vars(self).pop(cache, None)
+        if not name.endswith("_"):
+            for cache in _CACHES:
+                vars(self).pop(cache, None)
 
     def _store_options(self, arguments: dict[str, Any]) -> None:
         """Stores each of a constructor's arguments under its own name."""
