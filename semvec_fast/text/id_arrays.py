@@ -112,12 +112,12 @@ def bounds_within(bounds: np.ndarray, block: slice) -> np.ndarray:
 
 
 def take_documents(text: Encoded, rows: np.ndarray, n_jobs: int | None) -> Encoded:
-    starts = text.offsets[rows]
-    offsets = _running_total(text.offsets[rows + 1] - starts)
+    starts, stops = text.offsets[rows], text.offsets[rows + 1]
+    offsets = _running_total(stops - starts)
     ids = ArrayWriter(np.int32, scratch_folder(text.ids))
 
     def copy(first: int, stop: int, fill: Callable[[np.ndarray], None]) -> None:
-        fill(text.ids.take(_ranges(starts[first:stop], offsets[first : stop + 1])))
+        fill(text.ids.take(ranges(starts[first:stop], stops[first:stop])))
 
     parts = split_rows(offsets, BLOCK_TOKENS)
     with Workers(resolve_n_jobs(n_jobs)) as workers:
@@ -127,10 +127,9 @@ def take_documents(text: Encoded, rows: np.ndarray, n_jobs: int | None) -> Encod
         )
     sentences = text.sentence_offsets
     if sentences is not None:
-        firsts = sentences.searchsorted(starts)
-        counts = sentences.searchsorted(text.offsets[rows + 1]) - firsts
-        chosen = sentences[_ranges(firsts, _running_total(counts))]
-        sentences = np.append(chosen + np.repeat(offsets[:-1] - starts, counts), offsets[-1])
+        firsts, ends = sentences.searchsorted(starts), sentences.searchsorted(stops)
+        shifts = np.repeat(offsets[:-1] - starts, ends - firsts)
+        sentences = np.append(sentences[ranges(firsts, ends)] + shifts, offsets[-1])
     return Encoded(ids.finish(), offsets, text.words, sentences)
 
 
@@ -189,6 +188,7 @@ def _running_total(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def _ranges(starts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """starts[i], starts[i] + 1, ... for offsets[i + 1] - offsets[i] steps, for each i."""
-    return np.repeat(starts - offsets[:-1], np.diff(offsets)) + np.arange(offsets[0], offsets[-1])
+def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Each arange(starts[i], stops[i]), end to end."""
+    offsets = _running_total(stops - starts)
+    return np.repeat(starts - offsets[:-1], stops - starts) + np.arange(offsets[-1])

@@ -10,7 +10,7 @@ from semvec_fast._core.storage import Persistent
 from semvec_fast._kernels.spans import decode, from_token_lists
 from semvec_fast._kernels.table import Table
 from semvec_fast._kernels.word_pairs import PairIndex
-from semvec_fast.text.id_arrays import Encoded, keep_words, number_words, rewrite
+from semvec_fast.text.id_arrays import Encoded, keep_words, number_words, ranges, rewrite
 
 
 class Merges(Persistent):
@@ -47,11 +47,13 @@ class Merges(Persistent):
         """Old words keep their ids. Each pair of them that is listed here adds a word."""
         if self.kept_words is not None:
             text = keep_words(text, self._kept, n_jobs)
-        table, spellings, triples = self._numbered
+        table, spellings, triples, starts = self._numbered
         found = table.find(from_token_lists([text.words]))
         id_of = np.full(table.n_words + 1, -1, np.int32)  # the last place takes unlisted words
         id_of[found] = np.arange(len(found))
-        triples = triples[:, (id_of[triples[:2]] >= 0).all(axis=0)]
+        listed = found[found >= 0]
+        triples = triples[:, ranges(starts[listed], starts[listed + 1])]
+        triples = triples[:, id_of[triples[1]] >= 0]
         if not triples.size:
             return text
         new = np.unique(triples[2, id_of[triples[2]] < 0])
@@ -71,11 +73,16 @@ class Merges(Persistent):
         return frozenset(self.kept_words or ())
 
     @cached_property
-    def _numbered(self) -> tuple[Table, list[str], np.ndarray]:
-        """All words and phrases here, and their numbers: rows of firsts, seconds and phrases."""
+    def _numbered(self) -> tuple[Table, list[str], np.ndarray, np.ndarray]:
+        """All words and phrases here, and their numbers in rows of firsts, seconds and phrases.
+
+        The pairs that begin with word i are columns starts[i] to starts[i + 1].
+        """
         phrases = map(self.delimiter.join, zip(self.firsts, self.seconds, strict=True))
         table, numbers = number_words([*self.firsts, *self.seconds, *phrases])
-        return table, decode(*table.packed()), numbers.reshape(3, -1)
+        triples = numbers.reshape(3, -1)[:, numbers[: len(self.firsts)].argsort()]
+        starts = triples[0].searchsorted(np.arange(table.n_words + 1))
+        return table, decode(*table.packed()), triples, starts
 
     def _saved_options(self) -> dict[str, Any]:
         return {}
