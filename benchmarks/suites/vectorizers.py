@@ -187,7 +187,7 @@ def wide(data: Data) -> Table:
         job("CountVectorizer", ", `analyzer=list`", {"analyzer": list}, interfaces=["token lists"]),
         job("TfidfVectorizer", ", against lenlp", peer="lenlp", shapes=SHAPES),
         job("TfidfVectorizer", ", (1, 2)-grams", {"ngram_range": (1, 2)}),
-        job("HashingVectorizer", shapes=SHAPES, interfaces=["list", "generator", "`Corpus`"]),
+        job("HashingVectorizer", shapes=SHAPES),
     ]
     method = (
         f"`fit_transform` with {THREADS} threads, against scikit-learn unless stated. A file is "

@@ -15,6 +15,7 @@ from semvec_fast._kernels import terms
 from semvec_fast._kernels.spans import decode, from_buffer
 from semvec_fast._kernels.table import Table
 from semvec_fast.counts.blocks import Shelf
+from semvec_fast.text.characters import utf8
 from semvec_fast.text.id_arrays import number_words
 from semvec_fast.text.preparation import Preparation
 
@@ -70,14 +71,14 @@ class TermStatistics:
 
     def sorted_order(self) -> np.ndarray | None:
         """None if merging has left the terms in Python's order, as it does for strings."""
-        if self.text[: len(_utf8(_LITERAL))].tobytes() != _utf8(_LITERAL):
+        if self.text[: len(utf8(_LITERAL))].tobytes() != utf8(_LITERAL):
             return None
         return np.array(sorted(range(len(self)), key=self.labels.__getitem__))
 
     @cached_property
     def labels(self) -> list[Any]:
         """The terms as Python objects."""
-        if _utf8(_LITERAL) not in self.text.tobytes():
+        if utf8(_LITERAL) not in self.text.tobytes():
             return self.spellings()
         return list(map(unspell, self.spellings()))
 
@@ -126,10 +127,6 @@ def _plain(term: Any) -> Any:
     if isinstance(term, Real) and np.isfinite(number := float(term)):
         return int(number) if number.is_integer() else number
     raise TypeError(f"a term must be a string, bytes, a number or a tuple, not {term!r:.60}")
-
-
-def _utf8(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
 
 
 def merge_and_rank(

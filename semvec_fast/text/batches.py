@@ -15,6 +15,7 @@ import numpy as np
 from semvec_fast._core.threads import split_rows
 from semvec_fast._kernels import spans
 from semvec_fast._kernels.spans import Spans
+from semvec_fast.text.characters import utf8
 
 BATCH_SIZE = 1 << 19  # bytes or characters
 LONG = 4  # a document of more batches than this is divided into pieces
@@ -81,7 +82,7 @@ def text_batches(
 def next_cut(text: str, start: int, find_cut: FindCut) -> int:
     """An early place after `start` where the text may be cut, or its end."""
     for at in range(start, len(text), _CUT_WINDOW):
-        window = text[at : at + _CUT_WINDOW].encode("utf-8", "surrogatepass")
+        window = utf8(text[at : at + _CUT_WINDOW])
         if cut := find_cut(window):
             return at + len(window[:cut].decode("utf-8", "surrogatepass"))
     return len(text)

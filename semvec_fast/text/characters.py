@@ -51,7 +51,7 @@ def alphabet_for(form: NormalForm) -> Alphabet:
 
     @lru_cache(maxsize=8192)
     def normalize_short(stretch: bytes) -> bytes:
-        return _utf8(form(stretch.decode("utf-8", "surrogatepass")))
+        return utf8(form(stretch.decode("utf-8", "surrogatepass")))
 
     def normalize_bytes(stretch: bytes) -> bytes:
         return (normalize_short if len(stretch) < 100 else normalize_short.__wrapped__)(stretch)
@@ -79,7 +79,7 @@ def _describe(character: str, form: NormalForm) -> int:
         return entry | 1 << Bit.HARD
     if lower == character:
         return entry
-    before, after = _utf8(character), _utf8(lower)
+    before, after = utf8(character), utf8(lower)
     if len(before) != len(after) or len(lower) > 1:
         return entry | 1 << Bit.HARD
     return entry | int.from_bytes(before, "little") ^ int.from_bytes(after, "little")
@@ -115,5 +115,5 @@ def _normalize(form: Literal["NFC", "NFKD"], text: str) -> str:
     return unicodedata.normalize(form, _MANY_MARKS.sub(ordered, text) if len(text) > 999 else text)
 
 
-def _utf8(text: str) -> bytes:
+def utf8(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
