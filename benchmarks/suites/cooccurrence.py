@@ -118,7 +118,7 @@ def scale(data: Data) -> Table:
     for name, path, repeats in [
         ("`english.txt`", english(data), 6),
         ("rare words respelled at random", many_words(data), 2),
-        ("ten copies", tenfold(data), 1),
+        ("ten copies", tenfold(data), 2),
     ]:
         r = isolated(count, path, 5, repeats)
         rows.append(row(f"Count {name}: {r['words']:,} words", r["seconds"], r["total"], "pairs"))

@@ -21,7 +21,7 @@ class Chunk(NamedTuple):
     start: int
     stop: int
 
-    def index(self, words: range, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    def find_positions(self, words: range, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
         """The positions of these words, sorted by word, and where each word's begin.
 
         Only spare columns may follow `words` in the vocabulary of the sequence.

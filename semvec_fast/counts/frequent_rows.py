@@ -58,7 +58,7 @@ def with_room(blocks: Iterable[RowBlock], n_words: int, pool: BlockPool) -> Iter
     n_rows = needed = 0
     for block in blocks:
         if n_rows >= n_words:
-            needed += np.count_nonzero(block.columns < n_words)
+            needed += int(np.count_nonzero(block.columns < n_words))
         n_rows += len(block.lengths)
         yield block
     for start in range(0, needed, pool.capacity):

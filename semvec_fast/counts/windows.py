@@ -144,7 +144,7 @@ class WindowCounter:
         n_tokens, per_segment = self.corpus.n_tokens, 2 * self.window.markers
         copied = self.rows.places is not None or self.columns.places is not None
         total = n_tokens + per_segment * len(self.bounds)
-        slots = MAX_CHUNK
+        slots: float = MAX_CHUNK
         if 4 * (copied * total + self.indexed_counts.sum()) > self.storage.budget / 2:
             slots = min(slots, self.storage.budget / 2 / (4 + 4 * copied))
         busiest = int(self.indexed_counts.max(initial=0)) * self.span
@@ -209,17 +209,17 @@ class WindowCounter:
         chunk = self.rows.chunk(start, stop, self.reach, workers)
         if n_frequent:
             triangle = frequent_rows.count_triangle(chunk, self.reach, n_frequent, workers)
-        positions, offsets = chunk.index(range(n_frequent, self.shape[0]), workers)
+        positions, offsets = chunk.find_positions(range(n_frequent, self.shape[0]), workers)
         if self.columns is not self.rows:
             del chunk
             chunk = self.columns.chunk(start, stop, self.reach, workers)
         text = (chunk.sequence, chunk.segment_starts, positions)
-        rule = (self.left, self.right, self._weights(), self.whole)
+        count = partial(count_windows, *text, self.left, self.right, self._weights(), self.whole)
 
         def fill(first: int, *buffers: Any) -> int:
             if first < n_frequent:
                 return unfold_triangle(triangle, n_frequent, first, *buffers)
-            return count_windows(*text, *rule, offsets[first:], *buffers)
+            return count(offsets[first:], *buffers)
 
         return fill, np.diff(offsets)
 

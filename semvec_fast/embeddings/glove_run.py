@@ -97,10 +97,12 @@ class Run:
         rates = model.learning_rate, BIAS_RATE
         rule = (self.dim, math.log(model.x_max), model.alpha, *rates, batch_size)
         rng = np.random.default_rng([self.plan.seed, len(self.losses)])
+
+        def train(pairs: np.ndarray, counts: np.ndarray, word: int, context: int) -> float:
+            return train_pairs(pairs, counts, word, context, self.vectors, self.states, *rule)
+
         for shift in rng.permutation(grid.n_groups):
-            loss += grid.run_round(
-                shift, lambda *block: train_pairs(*block, self.vectors, self.states, *rule), workers
-            )
+            loss += grid.run_round(shift, train, workers)
             progress.advance(grid.n_pairs // grid.n_groups)
         if not (math.isfinite(loss) and all_finite(self.states) and all_finite(self.vectors)):
             raise FloatingPointError(

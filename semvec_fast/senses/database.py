@@ -70,7 +70,7 @@ def read_database(place: Path) -> dict[str, bytes]:
 @contextmanager
 def blaming(file: Path, *other_errors: type[Exception]) -> Iterator[None]:
     """Turns any failure to make sense of a file into an error that names it."""
-    errors = (ValueError, LookupError, *other_errors)
+    errors: tuple[type[Exception], ...] = (ValueError, LookupError, *other_errors)
     try:
         yield
     except errors as error:
