@@ -33,3 +33,8 @@ def padded_copy(matrix: np.ndarray) -> np.ndarray:
 def all_finite(values: np.ndarray) -> bool:
     """Allocates nothing: a NaN or an infinity always reaches the minimum or the maximum."""
     return values.size == 0 or bool(np.isfinite(values.min()) and np.isfinite(values.max()))
+
+
+def running_total(sizes: np.ndarray) -> np.ndarray:
+    """Offsets: 0, then the sums of the first 1, 2, ... sizes."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])

@@ -11,12 +11,12 @@ from semvec_fast._report.groups import Groups
 from semvec_fast._report.passages import coloured_passages
 from semvec_fast.text.corpus import Corpus
 from semvec_fast.topics.base import TopicModel
+from semvec_fast.topics.ranking import leading_documents
 
 N_WORDS = 15
 N_DOCUMENTS = 6
 N_SEARCHABLE_WORDS = 20_000
 _N_CANDIDATES = 10 * N_DOCUMENTS  # enough to leave out duplicates
-_CELLS_AT_ONCE = 1 << 22
 _SYMBOL = re.compile(r"[\d_]+|[^\u2e80-\U0003ffff]")  # an ideograph is a word, not a letter
 
 
@@ -148,34 +148,14 @@ def _related_topics(model: TopicModel) -> list[list[int]]:
     return [[int(t) for t in np.argsort(-row)[:3] if row[t] > 0.15] for row in overlap]
 
 
-def _largest_shares(shares: np.ndarray, lengths: np.ndarray, k: int) -> list[np.ndarray]:
-    """For each topic, up to `k` documents that are not empty, by falling share."""
-    n_topics = shares.shape[1]
-    best = [np.zeros(0, np.int64)] * n_topics
-    floors = np.full(n_topics, -1, shares.dtype)  # the share that a newcomer has to beat
-    step = max(1, _CELLS_AT_ONCE // n_topics)
-    for start in range(0, len(shares), step):
-        beats = shares[start : start + step] > floors
-        beats[lengths[start : start + step] == 0] = False
-        rows, topics = np.divmod(np.flatnonzero(beats), n_topics)
-        order = np.argsort(topics, kind="stable")
-        cuts = np.searchsorted(topics[order], np.arange(1, n_topics))
-        for topic, newcomers in enumerate(np.split(rows[order] + start, cuts)):
-            if len(newcomers):
-                pool = np.concatenate([best[topic], newcomers])
-                best[topic] = pool[np.argsort(-shares[pool, topic], kind="stable")[:k]]
-                if len(pool) >= k:
-                    floors[topic] = shares[best[topic][-1], topic]
-    return best
-
-
 def _typical_documents(
     model: TopicModel, documents: Documents, lengths: np.ndarray
 ) -> list[list[dict[str, Any]]]:
     numbers: list[int] = []
     topics: list[int] = []
     corpus = documents.corpus
-    for topic, candidates in enumerate(_largest_shares(documents.shares, lengths, _N_CANDIDATES)):
+    leading = leading_documents(documents.shares.__getitem__, lengths, _N_CANDIDATES)
+    for topic, candidates in enumerate(leading):
         distinct: dict[bytes, int] = {}
         for number in candidates.tolist():
             opening = corpus.ids[corpus.offsets[number] : corpus.offsets[number + 1]][:40]

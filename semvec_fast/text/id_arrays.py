@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semvec_fast._core.arrays import running_total
 from semvec_fast._core.threads import Workers, resolve_n_jobs, split_rows
 from semvec_fast._kernels import word_ids
 from semvec_fast._kernels.rows import count_columns, tally
@@ -113,7 +114,7 @@ def bounds_within(bounds: np.ndarray, block: slice) -> np.ndarray:
 
 def take_documents(text: Encoded, rows: np.ndarray, n_jobs: int | None) -> Encoded:
     starts, stops = text.offsets[rows], text.offsets[rows + 1]
-    offsets = _running_total(stops - starts)
+    offsets = running_total(stops - starts)
     ids = ArrayWriter(np.int32, scratch_folder(text.ids))
 
     def copy(first: int, stop: int, fill: Callable[[np.ndarray], None]) -> None:
@@ -184,11 +185,7 @@ def _sum_over_threads(
     return sum(totals.values(), np.zeros(shape, np.int64))
 
 
-def _running_total(lengths: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
-
-
 def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """Each arange(starts[i], stops[i]), end to end."""
-    offsets = _running_total(stops - starts)
+    offsets = running_total(stops - starts)
     return np.repeat(starts - offsets[:-1], stops - starts) + np.arange(offsets[-1])

@@ -27,8 +27,7 @@ from semvec_fast.text.tokenizer import Tokenizer
 from semvec_fast.topics.documents import as_counts, corpus_of_counts
 from semvec_fast.topics.inference import completion_log_likelihood, infer_topics
 from semvec_fast.topics.priors import MAX_TOPICS
-
-_CELLS_AT_ONCE = 1 << 22
+from semvec_fast.topics.ranking import leading_documents
 
 
 class TopicModel(Transformer):
@@ -102,17 +101,9 @@ class TopicModel(Transformer):
         Empty documents come last.
         """
         self._check_fitted()
-        k, n_topics = check_int("k", k, 0), len(self.alpha_)
-        step = max(k, _CELLS_AT_ONCE // n_topics)
-        numbers, shares = [], []
-        for start in range(0, len(self.doc_lengths_) or 1, step):
-            rows = slice(start, start + step)
-            part = np.multiply(self._doc_topic_rows(rows).T, self.doc_lengths_[rows] > 0, order="C")
-            best = np.array([largest(topic, k) for topic in part])
-            numbers.append(best + start)
-            shares.append(np.take_along_axis(part, best, axis=1))
-        best = np.array([largest(topic, k) for topic in np.hstack(shares)])
-        return np.take_along_axis(np.hstack(numbers), best, axis=1)
+        k, empty = check_int("k", k, 0), np.flatnonzero(self.doc_lengths_ == 0)
+        leading = leading_documents(self._doc_topic_rows, self.doc_lengths_, k)
+        return np.array([np.append(numbers, empty[: k - len(numbers)]) for numbers in leading])
 
     def transform(self, X: Any, *, method: str = "infer") -> Any:
         """p(topic|document), one row per document. A row depends only on its own document.

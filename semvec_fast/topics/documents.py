@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from semvec_fast._core.arrays import running_total
 from semvec_fast._core.checks import INT32_MAX, check_bool, check_memory
 from semvec_fast._core.matrices import as_csr, build_csr, csr_parts
 from semvec_fast.counts.linear_model import is_matrix
@@ -93,6 +94,6 @@ def as_counts(X: Any) -> sparse.csr_matrix:
 def corpus_of_counts(counts: sparse.csr_matrix, words: list[str]) -> Corpus:
     """Each row's tokens, in the order of the columns."""
     offsets, columns, values = csr_parts(counts)
-    ends = np.concatenate([[0], np.cumsum(values)])
+    ends = running_total(values)
     check_memory(4.0 * ends[-1], f"the {ends[-1]:,} tokens of X", "use fewer documents")
     return Corpus(np.repeat(columns, values), ends[offsets], words)

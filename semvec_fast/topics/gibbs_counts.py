@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from semvec_fast._core.arrays import aligned_zeros, padded_width
+from semvec_fast._core.arrays import aligned_zeros, padded_width, running_total
 from semvec_fast._kernels import gibbs_dense, gibbs_sparse
 from semvec_fast._kernels.primitives import LANES
-from semvec_fast.topics.gibbs_grid import TokenGrid, running_total
+from semvec_fast.topics.gibbs_grid import TokenGrid
 
 
 class DenseCounts:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from semvec_fast._core.arrays import running_total
 from semvec_fast._core.threads import Workers
 from semvec_fast._kernels import gibbs, gibbs_dense, gibbs_sparse
 from semvec_fast.text.corpus import Corpus
@@ -100,8 +101,3 @@ class TokenGrid:
         lengths, sizes = np.empty(len(offsets) - 1, np.int64), np.zeros(self.n_word_rows + 1, int)
         gibbs.measure(self._ids, offsets, self.rows_by_id, sizes, lengths)
         return lengths, sizes[1:]
-
-
-def running_total(sizes: np.ndarray) -> np.ndarray:
-    """Offsets: 0, then the sums of the first 1, 2, ... sizes."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])

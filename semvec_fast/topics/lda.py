@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from semvec_fast._core.arrays import aligned_zeros, padded_width
+from semvec_fast._core.arrays import aligned_zeros, padded_width, running_total
 from semvec_fast._core.checks import check_bool, check_int, check_memory, check_real, check_seed
 from semvec_fast._core.progress import Callback, Progress, Step, check_callback
 from semvec_fast._core.schema import Array, Sparse, Words
@@ -183,7 +183,7 @@ class LDA(TopicModel):
     @cached_property
     def token_offsets_(self) -> np.ndarray:
         """Document i has `token_topics_[token_offsets_[i]:token_offsets_[i + 1]]`."""
-        return np.append(0, np.cumsum(self.doc_lengths_))
+        return running_total(self.doc_lengths_)
 
     @cached_property
     def _topic_sizes(self) -> np.ndarray:

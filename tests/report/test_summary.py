@@ -14,6 +14,7 @@ import semvec_fast as sv
 from semvec_fast._report import summary
 from semvec_fast._report.groups import make_groups
 from semvec_fast._report.passages import coloured_passages
+from semvec_fast.topics import ranking
 from tests.planted import THEME_OF, THEMES, likeliest, theme_labels, themed_texts
 
 TEXTS = themed_texts()
@@ -109,8 +110,8 @@ def test_largest_shares_match_a_full_sort(seed, n_documents, k):
     rng = np.random.default_rng(seed)
     shares, lengths = rng.integers(5, size=(n_documents, 3)) / 4, rng.integers(3, size=n_documents)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(summary, "_CELLS_AT_ONCE", 20)
-        found = summary._largest_shares(shares, lengths, k)
+        patch.setattr(ranking, "_CELLS_AT_ONCE", 20)
+        found = ranking.leading_documents(shares.__getitem__, lengths, k)
     for column, numbers in zip(shares.T, found, strict=True):
         assert list(numbers) == [i for i in np.argsort(-column, kind="stable") if lengths[i]][:k]
 

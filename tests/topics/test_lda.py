@@ -15,7 +15,7 @@ from semvec_fast._core import checks
 from semvec_fast._core.matrices import csr_parts
 from semvec_fast._kernels.topic_inference import hold_out_half
 from semvec_fast.reference import topic_inference as reference
-from semvec_fast.topics import base, gibbs_chain
+from semvec_fast.topics import gibbs_chain, ranking
 from semvec_fast.topics.inference import MAX_PASSES, TOLERANCE
 from tests.planted import THEME_OF, THEMES, likeliest, themed_texts
 from tests.topics.planted_topics import planted_corpus
@@ -201,7 +201,7 @@ def test_top_words_by_probability_and_by_relevance(model):
 
 
 def test_top_documents_are_found_in_parts(model, monkeypatch):
-    monkeypatch.setattr(base, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(ranking, "_CELLS_AT_ONCE", 500)
     expected = np.argsort(-model.doc_topic_.T, kind="stable")[:, :7]
     np.testing.assert_array_equal(model.top_documents(7), expected)
 
