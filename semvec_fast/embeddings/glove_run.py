@@ -23,6 +23,7 @@ from semvec_fast.vectors.word_vectors import WordVectors
 BIAS_RATE = 0.5
 FRESH_STATE = (0, 1, 0.1)  # the bias, and AdaGrad's sums for the bias and for the vector
 COMMON_WORDS = 10_000
+ROWS_PER_BLOCK = 1 << 14
 WORDS_PER_DIMENSION = 10  # with fewer, the weak axes are noise and must not be raised
 
 
@@ -61,6 +62,7 @@ class Run:
         rows = grouped_rows(len(self.words))
         counts = self.source.count_pairs(window, storage, workers, model.progress, rows)
         self.grid = PairGrid(counts, rows, plan.seed, workers)
+        del counts
         self._fill_slots()
         total = self.grid.n_pairs * (plan.epochs - plan.done)
         with Progress("GloVe", total, "pairs", model.progress) as progress:
@@ -79,7 +81,7 @@ class Run:
         for side in (0, 1):
             random_inputs(new, 2 * self.plan.seed + side)
             if self.balance is not None:
-                new[:] = _apply(self.balance, new)
+                _apply(self.balance, new)
             copy_given_rows(new, self.words[n_known:], model.initial_vectors)
             if self.balance is not None:
                 new[:] = new @ np.linalg.inv(self.balance[1:]) + self.balance[0]
@@ -113,12 +115,14 @@ class Run:
         return self.losses[-1]
 
     def _publish(self, n_threads: int, done: int) -> None:
+        if done == self.plan.epochs:
+            self.grid.strips.clear()  # the pairs make room for the copies
         words, contexts = (self.vectors[slots, : self.dim] for slots in self.grid.slots)
         sums = words + contexts
         if self.rebalances:
             self.balance = _find_balance(sums[:COMMON_WORDS])
         if self.balance is not None:
-            sums = _apply(self.balance, sums)
+            _apply(self.balance, sums)
         sums[self.frozen] = self.frozen_rows
         for rows in (sums, words, contexts):
             rows.flags.writeable = False  # so that WordVectors makes no copy
@@ -147,7 +151,8 @@ def _find_balance(rows: np.ndarray) -> np.ndarray:
     return np.vstack([mean, axes * gains @ axes.T]).astype(np.float32)
 
 
-def _apply(balance: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Overwrites `rows` on the way."""
-    rows -= balance[0]
-    return rows @ balance[1:]
+def _apply(balance: np.ndarray, rows: np.ndarray) -> None:
+    """In place, a block at a time."""
+    for start in range(0, len(rows), ROWS_PER_BLOCK):
+        block = rows[start : start + ROWS_PER_BLOCK]
+        block[:] = (block - balance[0]) @ balance[1:]

@@ -160,7 +160,8 @@ def test_initial_vectors_are_the_start_and_frozen_ones_the_end():
     np.testing.assert_allclose(idle["iron"], given["iron"], atol=1e-6)
 
 
-def test_balancing_takes_the_root_of_the_singular_values_and_then_keeps_the_space():
+def test_balancing_takes_the_root_of_the_singular_values_and_then_keeps_the_space(monkeypatch):
+    monkeypatch.setattr("semvec_fast.embeddings.glove_run.ROWS_PER_BLOCK", 3)
     model, plain = glove(dim=2).fit(TEXTS), glove(dim=2, balance=False).fit(TEXTS).vectors_.matrix
     before = model.vectors_
     np.testing.assert_allclose(before.matrix.mean(axis=0), 0, atol=1e-5)
