@@ -1,5 +1,6 @@
 """Times features beside their peers through each interface, on texts of many shapes."""
 
+import gc
 import string
 import subprocess
 import sys
@@ -146,6 +147,7 @@ def wide_table(
         if numbers := [number for number, job in enumerate(jobs) if shape in job.shapes]:
             text = Text(shape, data)
             _ = text.file, text.token_file, text.tokens
+            gc.freeze()  # or every collection, on either side, would walk those lists
             rows |= {(number, len(rows)): _row(jobs[number], text) for number in numbers}
     columns = ["Job", "Text", "Peer", *INTERFACES, "command", "Least", "Quality"]
     header = [column for column in columns if any(column in row for row in rows.values())]

@@ -81,11 +81,14 @@ def phrases(data: Data) -> Table:
         pairs = ((learn, peer_learn + freeze), (apply, peer_apply))
         cells = [cell for ours, its in pairs for cell in (f"{ours:.2f}", f"{its / ours:.0f}×")]
         rows.append([name, *cells, f"{len(model.scores_):,}", f"{same / len(texts):.3%}"])
+    some = tokens[::50]
+    one_by_one = [timed(partial(list, map(m, some)))[0] for m in (model.merge, frozen.__getitem__)]
     return Table(
         "Phrases",
         "`english.txt`, NPMI above 0.5, minimum count 5, two threads. gensim has one thread and "
         f"gets token lists: it takes {peer_learn:.1f} s to count, {freeze:.1f} s to score and "
-        f"{peer_apply:.1f} s to apply its {len(frozen.phrasegrams):,} phrases.",
+        f"{peer_apply:.1f} s to apply its {len(frozen.phrasegrams):,} phrases. One document at a "
+        f"time, `merge` is {one_by_one[1] / one_by_one[0]:.1f}× as fast.",
         ["gensim"],
         ["Our input", "Learn, s", "Speed-up", "Apply, s", "Speed-up", "Phrases", "Same documents"],
         rows,

@@ -1,5 +1,6 @@
 """Pairs of words that are written as one."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -65,12 +66,28 @@ class Merges(Persistent):
         lookup = PairIndex(rows, seconds, merged)
         return rewrite(text, lambda block: lookup.merge(*locate(text, block)), words, n_jobs)
 
+    def apply_to_tokens(self, tokens: Iterable[str]) -> list[str]:
+        """For one sentence, where numbering the words would cost more than merging them."""
+        merged: list[str] = []
+        pairs, last = self._pairs, None
+        for token in tokens if self.kept_words is None else filter(self._kept.__contains__, tokens):
+            if (last, token) in pairs:
+                merged[-1] += self.delimiter + token
+                last = None
+            else:
+                merged.append(last := token)
+        return merged
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._saved_fields}
 
     @cached_property
     def _kept(self) -> frozenset[str]:
         return frozenset(self.kept_words or ())
+
+    @cached_property
+    def _pairs(self) -> frozenset[tuple[str, str]]:
+        return frozenset(zip(self.firsts, self.seconds, strict=True))
 
     @cached_property
     def _numbered(self) -> tuple[Table, list[str], np.ndarray, np.ndarray]:

@@ -80,6 +80,12 @@ class Phrases(Estimator):
         after = before and copy(before).set_params(phrases=(*before.phrases, merges))
         return Corpus._wrap(merges.apply(corpus._text, self.n_jobs), after, self.n_jobs)
 
+    def merge(self, tokens: list[str]) -> list[str]:
+        """One sentence's tokens with the phrases merged. For many, `transform` is faster."""
+        if not isinstance(tokens, list | tuple) or not all(isinstance(t, str) for t in tokens):
+            raise TypeError(f"tokens must be a list of strings, not {reprlib.repr(tokens)}")
+        return self.merges_.apply_to_tokens(tokens)
+
     def fit_transform(self, X: Any, y: Any = None) -> Corpus:
         """The same as `fit(X).transform(X)`, reading `X` once."""
         return self.transform(self._learn(X))

@@ -179,7 +179,7 @@ SPECIMENS = {
     "Phrases": Specimen(
         lambda: sv.Phrases(2, threshold=0.2, tokenizer=tokenizer()),
         "m.fit(TEXTS + ['apple pear'] * 9)",
-        ["m.transform(NEW)", "m.phrases_"],
+        ["m.transform(NEW)", "m.phrases_", "m.merge(TOKENS)"],
     ),
     "CountVectorizer": Specimen(
         lambda: sv.CountVectorizer(ngram_range=(1, 2), min_df=3),

@@ -40,7 +40,18 @@ def test_agrees_with_the_twin_at_any_block_size(lists, min_count, threshold, blo
         merged = model.fit_transform(iter(lists))
     assert model.phrases_ == pytest.approx(expected)
     assert list(merged) == [reference.merge(tokens, expected) for tokens in lists]
+    assert list(merged) == list(map(model.merge, lists))
     assert len(set(merged.words)) == len(merged.words)
+
+
+def test_one_sentence_is_filtered_as_the_corpus_was():
+    corpus = sv.Corpus.from_tokens([["new", f"rare{n}", "york"] for n in range(9)] + [["a"] * 9])
+    model = sv.Phrases().fit(corpus.filter(min_count=2))
+    assert model.merge(["new", "rare0", "york"]) == ["new_york"]
+    with pytest.raises(TypeError, match="list of strings"):
+        model.merge("new york")
+    with pytest.raises(NotFittedError):
+        sv.Phrases().merge([])
 
 
 @pytest.mark.usefixtures("small_batches")
