@@ -1,5 +1,7 @@
 import numpy as np
 
+MAX_SIDE_BY_SIDE: int
+
 class FoldIn:
     def __init__(
         self,
@@ -13,7 +15,7 @@ class FoldIn:
         self, offsets: np.ndarray, words: np.ndarray, counts: np.ndarray, shares: np.ndarray
     ) -> None: ...
     def log_likelihood(
-        self, offsets: np.ndarray, words: np.ndarray, observed: np.ndarray, held_out: np.ndarray
+        self, offsets: np.ndarray, words: np.ndarray, counts: np.ndarray, shares: np.ndarray
     ) -> float: ...
 
 def hold_out_half(

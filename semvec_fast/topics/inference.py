@@ -42,7 +42,11 @@ def completion_log_likelihood(
         offsets, words, values = documents
         held_out = np.empty_like(values)
         topic_inference.hold_out_half(offsets, words, values, held_out)
-        total = folder.log_likelihood(offsets, words, values - held_out, held_out)
+        observed = values - held_out
+        used = np.flatnonzero(observed)
+        shares = np.empty((len(offsets) - 1, word_weights.shape[1]), np.float32)
+        folder.infer(used.searchsorted(offsets), words[used], observed[used], shares)
+        total = folder.log_likelihood(offsets, words, held_out, shares)
         return total, int(held_out.sum(dtype=np.int64))
 
     parts = _map_documents(complete, counts, word_weights, alpha, n_threads)
@@ -69,10 +73,13 @@ def _map_documents(
     def run(part: tuple[int, int]) -> Any:
         bounds = offsets[part[0] : part[1] + 1]
         entries = slice(bounds[0], bounds[-1])
-        scratch = aligned_zeros((np.diff(bounds).max() + 3, width))
+        n_rows = int(np.diff(bounds).max()) + 3
+        n_tables = min(topic_inference.MAX_SIDE_BY_SIDE, 1 + _CELLS_PER_TASK // (n_rows * width))
+        scratch = aligned_zeros((n_tables, n_rows, width))
         folder = topic_inference.FoldIn(word_weights, prior, scratch, MAX_PASSES, TOLERANCE)
         documents = bounds - bounds[0], words[entries], values[entries].astype(np.int32)
         return task(folder, slice(*part), *documents)
 
     with Workers(n_threads) as workers:
-        return workers.map(run, split_rows(offsets, max(1, _CELLS_PER_TASK // (width + 64))))
+        work = offsets + np.arange(len(offsets))  # an empty document has a row of shares too
+        return workers.map(run, split_rows(work, max(1, _CELLS_PER_TASK // (width + 64))))
