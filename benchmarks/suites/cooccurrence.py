@@ -45,7 +45,7 @@ def summary(seconds: float, matrix) -> dict:
     return result | {"total": matrix.data.sum(), "mb": size, "words": matrix.shape[0]}
 
 
-def count(path: Path, window: int, repeats: int = 6) -> dict:
+def count(path: Path, window: int, repeats: int = 3) -> dict:
     corpus, model = sv.load(path), sv.Cooccurrence
     before = peak_mb()
 
@@ -59,7 +59,7 @@ def count(path: Path, window: int, repeats: int = 6) -> dict:
 def count_with_scipy(path: Path, window: int) -> dict:
     corpus = sv.load(path)
     arguments = corpus.ids, corpus.offsets, len(corpus.words), window
-    return summary(*timed(lambda: reference.count_windows(*arguments), 2 if window < 10 else 1))
+    return summary(*timed(lambda: reference.count_windows(*arguments), 3))
 
 
 def counting(data: Data) -> Table:
@@ -75,7 +75,7 @@ def counting(data: Data) -> Table:
         "Co-occurrence, 2 threads",
         "`english.txt` as a `Corpus`, all words. SciPy builds an int32 matrix per distance from "
         "the ids, on its one thread, and adds the transpose; entries and totals are equal. Times "
-        "are the best of six runs for us, and of two for SciPy (one at window 15). Peaks are of "
+        "are the best of three runs. Peaks are of "
         "the whole process, ours after one run; it takes "
         f"{ours['before']:.0f} MB with only the corpus loaded.",
         ["numpy", "scipy"],

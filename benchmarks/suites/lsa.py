@@ -191,7 +191,7 @@ def small(data: Data) -> Table:
     texts, rows = data.texts("reuters.tsv"), []
     for n_texts, dense, size in (
         *((5, False, 2), (20, False, 2), (100, False, 2), (100, False, 37), (100, True, 37)),
-        *((300, False, 7), (1000, False, 2), (1000, False, 37), (1000, True, 37)),
+        *((150, False, 2), (300, False, 7), (1000, False, 2), (1000, False, 37), (1000, True, 37)),
     ):
         matrix = sv.TfidfVectorizer().fit_transform(texts[:n_texts]).astype(np.float32)
         matrix = matrix.toarray() if dense else matrix
