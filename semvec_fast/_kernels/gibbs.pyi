@@ -8,6 +8,7 @@ class Sampler:
         self,
         progress: np.ndarray,
         stop: int,
+        group: int,
         totals: np.ndarray,
         new_totals: np.ndarray,
         scratch: np.ndarray,

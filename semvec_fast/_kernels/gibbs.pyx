@@ -7,6 +7,7 @@ not depend on the threads. The topic totals n(k), which all cells need, are rene
 
 So that a block's documents stay in the cache, a thread takes a run of its steps: one step of the
 last block, two of the block before, and so on; and then, in the same order, each block's rest.
+It may take a `group` of runs together, and then does all of their cells of one word block in a row.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
@@ -27,7 +28,7 @@ cdef class Sampler:
         self.alpha, self.width, self.beta, self.beta_sum = alpha, len(alpha), beta, beta_sum
 
     def visit(
-        self, int64_t[:, ::1] progress, int64_t stop, int32_t[::1] totals,
+        self, int64_t[:, ::1] progress, int64_t stop, int64_t group, int32_t[::1] totals,
         int32_t[:, ::1] new_totals, float[::1] scratch, bint sample, uint64_t seed, uint64_t sweep,
     ):
         """Samples, or only counts, the runs before number `stop` that no other thread takes.
@@ -35,16 +36,19 @@ cdef class Sampler:
         Row i of `progress` has the steps that document block i has finished; its last row has the
         number of the next run. The rows of `new_totals` come to add up to the new n(k).
         """
-        cdef Py_ssize_t n = self.n_blocks, run, step, block, word_block, index, start
+        cdef Py_ssize_t n = self.n_blocks, first, place, run, step, block, word_block, index, start
         cdef Cell cell
         cell.totals, cell.scratch = &totals[0], &scratch[0]
         with nogil:
             while True:
-                run = fetch_add(&progress[n, 0], 1)
-                if run >= stop:
+                first = fetch_add(&progress[n, 0], group)
+                if first >= stop:
                     break
-                block = (2 * n - 1 - run) % n
-                for step in range(max(0, run + 1 - n), min(run + 1, n)):
+                for place in range((n + group) * group):
+                    run = first + place % group
+                    step, block = place // group + place % group - group, (2 * n - 1 - run) % n
+                    if run >= stop or not max(0, run + 1 - n) <= step < min(run + 1, n):
+                        continue
                     while (
                         load_acquire(&progress[block, 0]) < step
                         or load_acquire(&progress[(block + 1) % n, 0]) < step

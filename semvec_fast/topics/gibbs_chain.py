@@ -138,7 +138,10 @@ class GibbsChain:
     def _visit(self, alpha: np.ndarray, beta: float, workers: Workers, *, sample: bool) -> None:
         n, width, sampler = self._grid.n_blocks, self._counts.width, self._counts.sampler
         n_runs, n_threads = 2 * n - 1, min(self._n_threads(workers), n)
-        runs_per_call = n_threads * (1 + _WORK_PER_CALL * n // self._work)
+        runs_per_thread, group = 1 + _WORK_PER_CALL * n // self._work, 1
+        if n_threads > 1 and not self._use_sparse:  # dense rows are costly to pass between cores
+            group = max(1, min(4, n // (2 * n_threads), runs_per_thread))
+        runs_per_call = n_threads * (runs_per_thread // group * group)
         while len(self._scratches) < n_threads:
             self._scratches.append(aligned_zeros((self._counts.scratch_size,)))
         self._alpha[: self.n_topics] = alpha
@@ -146,7 +149,7 @@ class GibbsChain:
         self._progress[:] = self._new_totals[:] = 0
 
         def visit(stop: int, scratch: np.ndarray) -> None:
-            state = self._progress, stop, self._totals, self._new_totals, scratch
+            state = self._progress, stop, group, self._totals, self._new_totals, scratch
             sampler.visit(*state, sample, self._seed, self.n_sweeps)
 
         for first in range(0, n_runs, runs_per_call):

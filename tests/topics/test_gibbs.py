@@ -129,14 +129,14 @@ def test_extreme_random_numbers_give_valid_topics(use_sparse, seed, topic):
 @pytest.mark.simd
 @both_samplers
 def test_threads_and_the_length_of_kernel_calls_change_nothing(use_sparse, monkeypatch):
-    corpus = planted_corpus(70, 2000)[0]
+    corpus = planted_corpus(70, 3800)[0]
     monkeypatch.setattr(gibbs_chain, "_WORK_PER_THREAD", 1)
     results = []
-    for n_threads in (1, 2, 3, 16):
+    for n_threads, work in ((1, 28), (2, 28), (2, 22), (3, 18), (16, 18)):
+        monkeypatch.setattr(gibbs_chain, "_WORK_PER_CALL", 1 << work)
         chain = GibbsChain(corpus, corpus.words, 20, 5, use_sparse=use_sparse)
         results.append(run(chain, 2, n_threads=n_threads).token_topics())
-        monkeypatch.setattr(gibbs_chain, "_WORK_PER_CALL", 1 << 18)
-    assert chain._grid.n_blocks == 4
+    assert chain._grid.n_blocks == 8
     assert (np.array(results) == results[0]).all()
     assert_counts_follow_topics(chain, corpus)
 
