@@ -22,8 +22,3 @@ cdef inline uint64_t next_bits(uint64_t* state) noexcept nogil:
 cdef inline uint32_t scale_below(uint32_t bits, uint32_t n) noexcept nogil:
     """Maps 32 random bits to 0..n-1."""
     return <uint32_t>((<uint64_t>bits * n) >> 32)
-
-
-cdef inline float next_uniform(uint64_t* state) noexcept nogil:
-    """In [0, 1)."""
-    return <float><int>(next_bits(state) >> 40) * <float>(1.0 / 16777216)
