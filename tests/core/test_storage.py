@@ -80,7 +80,10 @@ def test_a_damaged_file_is_refused_or_loads_unchanged(vectors, tmp_path):
     ("change", "message"),
     [
         (lambda manifest: manifest.update(version=2), "upgrade semvec_fast"),
-        (lambda manifest: manifest["content"]["object"].update(kind="Popen"), "Popen.*does not know"),
+        (
+            lambda manifest: manifest["content"]["object"].update(kind="Popen"),
+            "Popen.*does not know",
+        ),
         (lambda manifest: manifest["content"]["object"]["fields"].update(save=1), "unknown"),
         (lambda manifest: manifest["content"]["object"].update(fields=None), "damaged"),
     ],
