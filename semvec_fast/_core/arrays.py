@@ -30,6 +30,17 @@ def padded_copy(matrix: np.ndarray) -> np.ndarray:
     return padded
 
 
+def realigned(state: dict[str, Any]) -> dict[str, Any]:
+    """Unpickled attributes that kernels can read. Dask leaves arrays at any byte of a message."""
+    for value in state.values():
+        if hasattr(value, "indptr"):  # a sparse matrix
+            vars(value).update(realigned(vars(value)))
+    return {
+        name: value.copy() if isinstance(value, np.ndarray) and not value.flags.aligned else value
+        for name, value in state.items()
+    }
+
+
 def all_finite(values: np.ndarray) -> bool:
     """Allocates nothing: a NaN or an infinity always reaches the minimum or the maximum."""
     return values.size == 0 or bool(np.isfinite(values.min()) and np.isfinite(values.max()))

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 
 from semvec_fast._core.archive import ArchiveReader, NewerFormat, write_archive
+from semvec_fast._core.arrays import realigned
 from semvec_fast._core.files import PathLike
 from semvec_fast._core.schema import check_fields
 
@@ -51,6 +52,9 @@ class Persistent:
             if short.repr(value) != short.repr(defaults[name])
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(realigned(state))
 
     @classmethod
     @cache

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from semvec_fast._core.arrays import realigned
 from semvec_fast._core.threads import Workers, resolve_n_jobs
 from semvec_fast._kernels import terms
 from semvec_fast._kernels.spans import decode, from_buffer
@@ -60,6 +61,9 @@ class TermStatistics:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(realigned(state))
 
     def take(self, chosen: np.ndarray) -> Self:
         text, offsets = terms.take(self.text, self.offsets, chosen.astype(np.int64, copy=False))

@@ -83,5 +83,5 @@ class WeightingOptions:
             if average_length is None:
                 raise ValueError("weighting='bm25' needs the average length of a text; call fit")
             saturation = (self.k1, self.b, average_length or 1)
-        idf = None if idf is None else np.ascontiguousarray(idf, dtype)
+        idf = None if idf is None else np.require(idf, dtype, ["C", "A"])
         return Weights(self.norm, idf, self.sublinear_tf, saturation)

@@ -147,7 +147,7 @@ class Corpus(Persistent):
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         self._hold(self._text)  # unpickled arrays can be written to
 
     def __getitem__(self, key: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from semvec_fast._core.arrays import realigned
 from semvec_fast._core.checks import check_bool, check_choice, import_optional
 from semvec_fast._core.files import PathLike, content_suffix
 from semvec_fast._core.schema import Array, Words
@@ -335,7 +336,7 @@ class WordVectors(Persistent):
         return self._saved_values()
 
     def __setstate__(self, values: dict[str, Any]) -> None:
-        self._restore(values)
+        self._restore(realigned(values))
 
     def __sklearn_clone__(self) -> Self:
         return self  # data, not a model to fit again

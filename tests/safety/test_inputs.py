@@ -1,5 +1,6 @@
 """Odd text and odd arrays, through every entry point that takes them."""
 
+import pickle
 from itertools import product
 
 import numpy as np
@@ -194,3 +195,16 @@ def test_the_arrays_of_a_corpus_may_have_any_layout_or_are_refused():
                 )
 
     assert_all_pass(check, list(LAYOUTS))
+
+
+@specimens(lambda specimen: specimen is not SPECIMENS["WordNet"])
+def test_a_model_may_be_unpickled_from_unaligned_buffers_as_dask_does(specimen):
+    model, buffers = specimen.make(), []
+    pickled = pickle.dumps(model, 5, buffer_callback=buffers.append)
+    shifted = [memoryview(bytearray(b" " + buffer.raw()))[1:] for buffer in buffers]
+    received = pickle.loads(pickled, buffers=shifted)
+    assert all(v.flags.aligned for v in vars(received).values() if isinstance(v, np.ndarray))
+    for use in specimen.queries:
+        assert_close(ask(received, use), ask(model, use))
+    for use in specimen.others:
+        ask(received, use)
