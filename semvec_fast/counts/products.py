@@ -24,6 +24,8 @@ PANEL_ROWS, PANEL_ENTRIES = 1 << 14, 1 << 22  # so many rows of a block stay in 
 
 def multiply(matrix: Any, dense: np.ndarray, workers: Workers) -> np.ndarray:
     """matrix @ dense in the precision of `dense`. A sparse matrix comes from `as_csr`."""
+    if matrix.shape[1] != len(dense):
+        raise ValueError(f"X has {matrix.shape[1]:,} columns, but the model has {len(dense):,}")
     if not sparse.issparse(matrix):
         return matrix.astype(dense.dtype, copy=False) @ dense
     offsets, columns, values = csr_parts(matrix)
