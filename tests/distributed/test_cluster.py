@@ -86,6 +86,7 @@ def check_topics(model):
     assert pytest.approx(model.word_counts_, rel=1e-4) == model._mean_word_counts.sum(axis=1).A1
 
 
+@pytest.mark.unsanitized("a long run of kernels that shorter tests cover")
 def test_lda_on_eight_shards_matches_one_machine(tmp_path):
     options = {"n_topics": 3, "n_iter": 70, "random_state": 0}
     model = distributed.fit(sv.LDA(**options), bag(n=16), n_shards=8)

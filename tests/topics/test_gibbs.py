@@ -162,6 +162,7 @@ def held_out_perplexity(word_counts, test):
     ("use_sparse", "n_topics", "n_documents"),
     [(False, 10, 50), (False, 20, 120), (True, 200, 50), (True, 220, 90)],
 )
+@pytest.mark.unsanitized("a long run of kernels that shorter tests cover")
 def test_the_parallel_schedule_matches_the_serial_one(use_sparse, n_topics, n_documents):
     """On Reuters articles. The larger corpora have four cells."""
     articles = pytest.importorskip("lda.datasets").load_reuters()

@@ -60,6 +60,7 @@ def test_outputs_are_distributions_that_obey_bayes(model):
     assert model.log_likelihood_ > model.log_likelihood_trace_[0, 1]
 
 
+@pytest.mark.unsanitized("a long run of kernels that shorter tests cover")
 def test_one_sample_is_the_last_state_and_several_predict_better():
     pairs = [
         [quick(8, n_iter=200, n_samples=n, random_state=seed).fit(TRAINING) for n in (1, 10)]
