@@ -24,6 +24,8 @@ def count_known(corpus: Corpus, column_of: dict[str, int], dtype: Any, n_jobs: i
     known = sorted(filter(column_of.__contains__, corpus.words), key=column_of.__getitem__)
     counts = corpus.with_vocabulary(known).count_matrix(dtype, n_jobs=n_jobs)
     columns = np.array([column_of[word] for word in known], np.int32)
+    if known and columns[-1] >= len(column_of):
+        raise ValueError("the model's words_ holds a word more than once; fit again")
     return build_csr(counts.indptr, columns[counts.indices], counts.data, len(column_of))
 
 
