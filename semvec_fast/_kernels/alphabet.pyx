@@ -40,7 +40,7 @@ cdef class Alphabet:
         return 0
 
     def normalize(self, Spans documents not None):
-        """Changes the text. Documents must be parted by ASCII white space."""
+        """Changes the text. Documents must be parted by ASCII white space or a sentence's end."""
         cdef Spans hard = Spans()
         with nogil:
             _change_in_place(self, documents, hard)
@@ -94,16 +94,23 @@ cdef int _mark_stretch(
     if hard.n_spans and at < hard.ends[hard.n_spans - 1]:
         return 0
     cdef int64_t start = at, end = at + width(text[at])
-    while start and text[start - 1] > 32 and (
+    while start and not _is_barrier(alphabet, text + previous(text, start)) and (
         whole_word or has(entry_at(alphabet, text + start), JOINS)
     ):
         start = previous(text, start)
-    while text[end] > 32 and (whole_word or has(entry_at(alphabet, text + end), JOINS)):
+    while not _is_barrier(alphabet, text + end) and (
+        whole_word or has(entry_at(alphabet, text + end), JOINS)
+    ):
         end += width(text[end])
     while hard.n_spans and start < hard.ends[hard.n_spans - 1]:
         hard.n_spans -= 1
         start = min(start, hard.starts[hard.n_spans])
     return hard.mark(start, end)
+
+
+cdef inline bint _is_barrier(Alphabet alphabet, const uint8_t* p) except -1 nogil:
+    """No normal form looks past these. A sentence's bound within a stretch would be lost."""
+    return p[0] <= 32 or has(entry_at(alphabet, p), ENDS_SENTENCE)
 
 
 cdef int _replace(Alphabet alphabet, Spans documents, Spans hard) except -1:

@@ -149,7 +149,7 @@ def split_sentences(Alphabet alphabet not None, Spans documents not None):
                 while candidates:
                     at = block + lowest_bit(candidates)
                     candidates &= candidates - 1
-                    cut = min(_sentence_end(alphabet, text, at), end) if at < end else 0
+                    cut = min(_sentence_end(alphabet, text, start, at), end) if at < end else 0
                     if cut > start:
                         sentences.mark(start, cut)
                         sentences.end_document()
@@ -161,8 +161,10 @@ def split_sentences(Alphabet alphabet not None, Spans documents not None):
     return firsts.base
 
 
-cdef int64_t _sentence_end(Alphabet alphabet, const uint8_t* text, int64_t at) except -1 nogil:
-    """Where the next sentence starts if the character at `at` ends one, and otherwise 0."""
+cdef int64_t _sentence_end(
+    Alphabet alphabet, const uint8_t* text, int64_t first, int64_t at
+) except -1 nogil:
+    """Where the next sentence starts if the one from `first` ends at `at`, and otherwise 0."""
     cdef const uint8_t* p = text + at + 1
     if text[at] >= 0x80:
         return at + width(text[at]) if has(entry_at(alphabet, text + at), ENDS_SENTENCE) else 0
@@ -175,16 +177,16 @@ cdef int64_t _sentence_end(Alphabet alphabet, const uint8_t* text, int64_t at) e
         ):
             return 0
         p += width(p[0])
-    return p - text if text[at] != b"." or not _is_abbreviation(text, at) else 0
+    return p - text if text[at] != b"." or not _is_abbreviation(text, first, at) else 0
 
 
-cdef bint _is_abbreviation(const uint8_t* text, int64_t end) noexcept nogil:
+cdef bint _is_abbreviation(const uint8_t* text, int64_t first, int64_t end) noexcept nogil:
     """Whether a title or one ASCII letter stands before `end`, and no apostrophe before that."""
     cdef char[8] word
     cdef int64_t i, start = end
     while start and end - start < 5 and <uint8_t>((text[start - 1] | 32) - 97) < 26:
         start -= 1
-    if start and text[start - 1] > 32 and not strchr(".(\"", text[start - 1]):
+    if start > first and text[start - 1] > 32 and not strchr(".(\"", text[start - 1]):
         return False
     for i in range(end - start):
         word[i + 1] = text[start + i] | 32

@@ -115,6 +115,17 @@ def test_sentence_ends():
     assert sentences(corpus.with_vocabulary(["b", "roe", "here"])) == ["roe here", "b"]
 
 
+@pytest.mark.parametrize("strip_accents", [False, True])
+@pytest.mark.parametrize("end", "。｡！？।॥؟۔։።။")
+def test_sentence_ends_that_no_space_follows(end, strip_accents):
+    """A capital sigma is lower-cased with the text around it, and an initial ends nothing."""
+    parts = ["中", "ΟΔΟΣ", "文", "Σ", "ab", "A. Smith", "Dr. Roe", "ΑΣ"]
+    tokenizer = sv.Tokenizer(strip_accents=strip_accents)
+    corpus = sv.Corpus.from_texts([end.join(parts)], tokenizer, sentences=True)
+    assert sentences(corpus) == [part.lower().replace(".", "") for part in parts]
+    assert corpus[0] == end.join(parts).lower().replace(end, " ").replace(".", "").split()
+
+
 def test_indexing():
     corpus = sv.Corpus.from_texts(TEXTS)
     mask = np.arange(len(TEXTS)) % 3 == 0
