@@ -102,13 +102,17 @@ def read_targets(sentences: Sentences, embeddings: Any = None) -> Targets:
         numbered, place = enumerate(sentences), "sentence"
     targets = Targets()
     documents: dict[Any, int] = {}
+    is_lazy = not isinstance(sentences, list | str | os.PathLike)
     for number, record in numbered:
         try:
             if not isinstance(record, (dict, Mapping)):
                 raise TypeError(f"it is {reprlib.repr(record)}")
             name = record.get("document")
             document = documents.setdefault(object() if name is None else name, len(documents))
-            targets.add(record["tokens"], record["targets"], document)
+            fields = record["targets"]
+            if is_lazy or type(fields) is not list:  # a generator may fill one dict again and again
+                fields = [{**target} for target in fields]
+            targets.add(record["tokens"], fields, document)
         except (KeyError, TypeError, ValueError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise ValueError(f"{place} {number}: {cause}; a sentence is {_SHAPE}") from None

@@ -138,6 +138,17 @@ def test_a_mapping_is_an_inventory(simple, tmp_path):
     assert copy.disambiguate(["a", "hard_drive", "by", "car"], 1).key == "hard_drive.02"
 
 
+def test_a_generator_may_reuse_its_records():
+    def sentences():
+        record = {"tokens": ["it"], "targets": [{"index": 0}]}
+        for lemma in ("port", "bank"):
+            record["targets"][0]["lemma"] = lemma
+            yield record
+
+    choices = sv.Lesk({"port": ["a harbour"], "bank": ["a lender"]}).disambiguate_batch(sentences())
+    assert [choice.gloss for choice in choices] == ["a harbour", "a lender"]
+
+
 def test_choices_can_come_back_from_another_process():
     choice = sv.Lesk(GLOSSARY).disambiguate(["cable", "port"], 1)
     copy = pickle.loads(pickle.dumps(choice))
