@@ -55,6 +55,6 @@ if [[ $route == oldest ]]; then
     user/bin/pip install --quiet 'pip>=25.1'
     cd source
     ../user/bin/pip install --quiet --group test 'pyarrow<22' # new ones refuse NumPy 1
-    rm -r semvec_fast # so that the tests import the installed package
+    find semvec_fast -name '*.py' -delete # so that the tests import the installed package
     ../user/bin/python -m pytest -q
 fi

@@ -91,7 +91,8 @@ def assert_same_results(name, options, train, new, **our_options):
             ours.vocabulary_, key=ours.vocabulary_.get
         )
     if options.get("use_idf", name == "TfidfVectorizer"):
-        np.testing.assert_allclose(ours.idf_, theirs.idf_, rtol=1e-6, strict=True)
+        np.testing.assert_allclose(ours.idf_, theirs.idf_, rtol=1e-6)
+        assert (ours.idf_.dtype, ours.idf_.shape) == (theirs.idf_.dtype, theirs.idf_.shape)
         if np.isinf(theirs.idf_).any():
             return
     assert_same_matrix(ours.transform(new), theirs.transform(new))
