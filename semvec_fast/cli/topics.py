@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     output = arguments.output or Path(f"{_stem(arguments.corpus.resolve())}-topics.semvec")
-    if output.suffix == ".semvec":
+    if output.suffix.lower() == ".semvec":
         if arguments.by or arguments.title:
             raise ValueError("--by and --title are for the report; name a folder for it with -o")
         check_output(output, *_inputs(arguments))
@@ -190,7 +191,9 @@ def _fit(arguments: argparse.Namespace, corpus: Corpus) -> tuple[LDA, list[str]]
         n_jobs=arguments.threads,
         progress=show_progress(arguments),
     )
-    model.fit(limit_words(arguments, corpus))
+    limited = limit_words(arguments, corpus)
+    _check_seeds_remain(seeds, corpus, limited)
+    model.fit(limited)
     notes = preparation_notes(model, corpus)
     if arguments.stop_words:
         notes.append(f"Removed the words in {arguments.stop_words.name}.")
@@ -198,6 +201,19 @@ def _fit(arguments: argparse.Namespace, corpus: Corpus) -> tuple[LDA, list[str]]
         notes.append(f"Documents with no word left, which get the prior's shares: {n_empty:,}.")
     tell(arguments, *notes)
     return model, notes
+
+
+def _check_seeds_remain(seeds: dict[str, list[str]], corpus: Corpus, limited: Corpus) -> None:
+    """The model would say that such a word is not in the input."""
+    if not seeds or limited is corpus or corpus.preparation is None:
+        return
+    present, kept = set(corpus.words), set(limited.words)
+    for word in chain.from_iterable(seeds.values()):
+        tokens = {word, *corpus.preparation(word)}
+        if tokens & present and not tokens & kept:
+            raise ValueError(
+                f"--min-df or --max-df removes the seed word {word!r}; relax them or leave it out"
+            )
 
 
 def _print_topics(model: LDA, prevalence: np.ndarray) -> None:

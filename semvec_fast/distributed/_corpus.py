@@ -17,6 +17,7 @@ from semvec_fast.text.corpus import Corpus
 from semvec_fast.text.id_arrays import Encoded, number_words, renumber
 from semvec_fast.text.inputs import as_corpus
 from semvec_fast.text.preparation import Preparation
+from semvec_fast.topics.lda import CLUSTER_FINGERPRINT
 
 
 class ClusterCorpus(Corpus):
@@ -39,7 +40,7 @@ class ClusterCorpus(Corpus):
         return int(self._part_sizes.sum())
 
     def fingerprint(self) -> str:
-        return "a cluster's"
+        return CLUSTER_FINGERPRINT
 
     def shards(self, words: list[str]) -> list[Future]:
         """A corpus for each shard that gets a partition, with ids that index `words`."""

@@ -45,9 +45,8 @@ def seed_counts(
         for entry in entries:
             tokens = [entry] if entry in index or prepare is None else prepare(entry)
             if not (known := [index[token] for token in tokens if token in index]):
-                removed = not set(tokens).isdisjoint(text.removed_words)
-                cause = "was pruned; pass prune=False" if removed else "is not in X; correct it"
-                raise ValueError(f"seed_words[{name!r}]: {entry!r} {cause} or leave it out")
+                cause = _why_unknown(tokens, text)
+                raise ValueError(f"in seed_words for {name!r}, {entry!r} {cause} or leave it out")
             for word in known:
                 counts[word, topic] = _COUNTS_PER_TOKEN * text.word_counts[word]
     return counts.tocsr()
@@ -86,6 +85,14 @@ def topics_for_words(word_counts: np.ndarray, n_topics: int, seed: int) -> np.nd
     topics = np.random.default_rng([seed, 1]).integers(n_topics, size=len(word_counts), dtype="i4")
     topics[word_counts >= _FREQUENT * n_topics] = -1
     return topics
+
+
+def _why_unknown(tokens: list[str], text: TrainingText) -> str:
+    if not tokens:
+        return "is a stop word, or otherwise dropped by the tokenizer; have it kept"
+    if not set(tokens).isdisjoint(text.removed_words):
+        return "was pruned; pass prune=False"
+    return "is not in X; correct it"
 
 
 def _is_seed(item: tuple[Any, Any]) -> bool:

@@ -27,6 +27,8 @@ from semvec_fast.topics.gibbs_start import (
 )
 from semvec_fast.topics.priors import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR, checked_alpha
 
+CLUSTER_FINGERPRINT = "a cluster's"
+
 
 class LDA(TopicModel):
     """Topics, found by collapsed Gibbs sampling. One seed gives one result at any `n_jobs`.
@@ -122,6 +124,10 @@ class LDA(TopicModel):
     def resume(self, X: Any, n_iter: int | None = None) -> Self:
         """Make `n_iter` more sweeps over the training documents, as an unbroken run would have."""
         self._check_fitted()
+        if self._fingerprint == CLUSTER_FINGERPRINT:
+            raise ValueError(
+                "a model that was fitted on a cluster cannot resume; fit it with a larger n_iter"
+            )
         n_iter = check_int("n_iter", self.n_iter if n_iter is None else n_iter)
         self._check_training_options()
         corpus = (
@@ -141,6 +147,8 @@ class LDA(TopicModel):
         `X` is the training text: a `Corpus`, or a list of strings or of token lists.
         """
         self._check_fitted()
+        if not len(self.doc_lengths_):
+            raise ValueError("this model has no documents' topics; fit it with keep_documents=True")
         number = check_int("number", number, 0, len(self.doc_lengths_) - 1)
         topics = self.token_topics_[slice(*self.token_offsets_[number : number + 2])].tolist()
         chosen = (X if isinstance(X, Corpus | list) else list(X))[number : number + 1]

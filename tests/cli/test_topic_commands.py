@@ -89,8 +89,8 @@ def test_phrases_reach_the_report_and_new_files(semvec):
 def test_word_limits(semvec):
     semvec(f"{FIT} --keep-all-words -o all.semvec")
     assert "the" in sv.load("all.semvec").words_
-    semvec(f"{FIT} --keep-all-words --max-df 0.5 -o some.semvec")
-    assert set(sv.load("some.semvec").words_) == set(THEME_OF)
+    semvec(f"{FIT} --keep-all-words --max-df 0.5 --seed-words a=Owl -o some.SEMVEC")
+    assert set(sv.load("some.SEMVEC").words_) == set(THEME_OF)
 
 
 def test_folder_of_files(semvec):
@@ -123,7 +123,8 @@ def test_other_languages_lose_their_function_words(semvec):
         (f"{FIT} --seed-words a=kiwi -o deep/out", "'kiwi' is not in the input"),
         (f"{FIT} --min-df 1000", "leave no words"),
         (f"{FIT} --topics 70000", "--topics must be at most"),
-        (f"{FIT} --seed-words a=kiwi", "'kiwi' is not in the input"),
+        (f"{FIT} --seed-words a=kiwi", "--seed-words for 'a', 'kiwi' is not in the input"),
+        (f"{FIT} --seed-words a=The --max-df 0.5", "--max-df removes the seed word 'The'"),
         (f"{FIT} --stem klingon", "klingon"),
         (f"{FIT} --encoding ascii", "--encoding"),
         ("apply answers.csv answers.csv", "answers.csv"),

@@ -276,6 +276,9 @@ def test_seed_words_name_their_topics(seed):
 def test_a_pruned_seed_word_is_explained():
     with pytest.raises(ValueError, match="'zebra' was pruned"):
         quick(seed_words={"animals": ["zebra"]}).fit([*themed_texts(), "zebra"])
+    tokenizer = sv.Tokenizer(stop_words=["owl"])
+    with pytest.raises(ValueError, match="'owl' is a stop word"):
+        quick(seed_words={"birds": ["owl"]}, tokenizer=tokenizer).fit(themed_texts())
 
 
 @pytest.mark.filterwarnings("ignore")
