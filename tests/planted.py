@@ -23,7 +23,7 @@ def theme_labels(n_documents=120):
     return [list(THEMES)[i % 3] for i in range(n_documents)]
 
 
-def likeliest(model, X, n_seeds=4):
+def likeliest(model, X, n_seeds=4, fit=lambda model, X: model.fit(X)):
     """The best of several fits, since one chain in twenty stays in a local optimum."""
-    fits = (copy.copy(model).set_params(random_state=seed).fit(X) for seed in range(n_seeds))
-    return max(fits, key=lambda fit: fit.log_likelihood_)
+    fits = (fit(copy.copy(model).set_params(random_state=seed), X) for seed in range(n_seeds))
+    return max(fits, key=lambda fitted: fitted.log_likelihood_)

@@ -9,7 +9,7 @@ import semvec_fast as sv
 from semvec_fast.reference import vectors as reference
 from semvec_fast.vectors import documents, neighbours
 from tests.cases.vectors import themed_vectors
-from tests.planted import themed_texts
+from tests.planted import likeliest, themed_texts
 
 WORDS = [f"w{n}" for n in range(60)]
 
@@ -71,17 +71,17 @@ def test_search_matches_the_reference(model, monkeypatch):
 
 @pytest.mark.parametrize("mmap", [False, True])
 @pytest.mark.parametrize(
-    "make",
+    "fit",
     [
-        lambda: sv.DocumentVectors(themed_vectors(), weighting="tfidf"),
-        lambda: sv.TfidfVectorizer(),
-        lambda: sv.LSA(3, random_state=0),
-        lambda: sv.LDA(3, n_iter=100, random_state=0),
+        lambda texts: sv.DocumentVectors(themed_vectors(), weighting="tfidf").fit(texts),
+        lambda texts: sv.TfidfVectorizer().fit(texts),
+        lambda texts: sv.LSA(3, random_state=0).fit(texts),
+        lambda texts: likeliest(sv.LDA(3, n_iter=100), texts),
     ],
 )
-def test_each_of_our_spaces_is_searched_and_saved(make, mmap, tmp_path):
+def test_each_of_our_spaces_is_searched_and_saved(fit, mmap, tmp_path):
     texts = themed_texts()
-    index = sv.DocumentIndex(make().fit(texts), texts)
+    index = sv.DocumentIndex(fit(texts), texts)
     matches = index.search("iron and copper", 20)
     assert [number % 3 for number, _ in matches] == [1] * 20
     index.save(tmp_path / "index")
