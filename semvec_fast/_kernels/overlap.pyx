@@ -102,6 +102,8 @@ cdef class Scorer:
     cdef float add_neighbours(self, int32_t synset, float mass, int steps) noexcept nogil:
         cdef int64_t i, start = self.link_offsets[synset], end = self.link_offsets[synset + 1]
         cdef float total = 0, share = mass / max(end - start, 1)
+        if not self.words.shape[0]:
+            return 0
         for i in range(start, end):
             prefetch(&self.words[0] + self.word_offsets[self.links[i]])
         for i in range(start, end):

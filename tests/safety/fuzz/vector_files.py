@@ -61,5 +61,7 @@ def check_damaged(random, read, content):
     if vectors is not None:
         assert len(vectors.matrix) == len(set(vectors.words)) == len(vectors.words)
         assert np.isfinite(vectors.matrix).all()
-        for word in vectors.words[:1]:
+        # A search refuses a vector whose length is beyond float32.
+        is_short = np.linalg.norm(vectors.matrix.astype(float), axis=1).max(initial=0) < 3e38
+        for word in vectors.words[:1] if is_short else []:
             assert all(abs(cosine) < 1.001 for _, cosine in vectors.most_similar(word, 3))
