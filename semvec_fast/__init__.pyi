@@ -22,6 +22,7 @@ from semvec_fast.senses.wordnet import WordNet as WordNet
 from semvec_fast.text.corpus import Corpus as Corpus
 from semvec_fast.text.phrases import Phrases as Phrases
 from semvec_fast.text.tokenizer import Tokenizer as Tokenizer
+from semvec_fast.topics.coherence import coherence as coherence
 from semvec_fast.topics.lda import LDA as LDA
 from semvec_fast.topics.lexicon import TopicLexicon as TopicLexicon
 from semvec_fast.topics.lsa import LSA as LSA
@@ -32,4 +33,3 @@ from semvec_fast.vectors.search import DocumentIndex as DocumentIndex
 from semvec_fast.vectors.word_vectors import WordVectors as WordVectors
 
 __version__: str
-from semvec_fast.topics.coherence import coherence as coherence

@@ -23,7 +23,7 @@ def load(path: PathLike, *, mmap: bool = False, **given: Any) -> Any:
 
 def _find_kind(name: str) -> type[Persistent]:
     home = PARTS.get(name, name)
-    if home not in semvec_fast.__all__:
+    if home not in dir(semvec_fast):  # which lists only the public names
         raise NewerFormat(f"an object of the kind {name!r}")
     getattr(semvec_fast, home)
     return SAVED_KINDS[name]

@@ -53,6 +53,7 @@ def even_runs(parts: list[Future], sizes: np.ndarray, n_runs: int) -> list[list[
     """Up to `n_runs` runs of neighbouring parts, of like size."""
     middles = np.cumsum(sizes) - sizes / 2
     owners = np.minimum(middles * n_runs // max(sizes.sum(), 1), n_runs - 1)
+    owners = np.maximum(owners, owners[np.argmax(sizes > 0)])  # the first run is never empty
     return [[parts[i] for i in np.flatnonzero(owners == owner)] for owner in np.unique(owners)]
 
 

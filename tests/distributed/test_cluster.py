@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 import semvec_fast as sv
 from semvec_fast import distributed
+from semvec_fast.distributed._corpus import even_runs
 from tests.cases.word2vec import check_neighbours
 from tests.planted import THEME_OF, likeliest, theme_labels, themed_texts
 
@@ -242,3 +243,7 @@ def test_dask_knows_the_size_of_partial_results():
     pairs = sv.Cooccurrence().count_shard(corpus)
     assert sizeof(corpus) > corpus.ids.nbytes
     assert sizeof(pairs) > pairs.matrix.data.nbytes
+
+
+def test_the_first_shard_has_text_to_warm_up_on():
+    assert even_runs(list("abc"), np.array([0, 90, 10]), 4) == [["a", "b"], ["c"]]
