@@ -21,7 +21,7 @@ from semvec_fast._kernels.sketch cimport BLOCK, rows_that_may_pass, sketch_lanes
 import numpy as np
 
 BLOCK_ROWS = BLOCK
-NOT_FINITE = "the vectors hold NaN or infinity; their file is damaged"
+NOT_FINITE = "the vectors hold NaN or infinity, or a length beyond float32; is their file damaged?"
 
 cdef enum:
     FEW_ROWS = 8  # up to here, reading single rows is quicker than scanning their block
