@@ -19,6 +19,8 @@ from tests import stand_in_transformers
 from tests.get_wordnet import get_wordnet
 from tests.sample_files import write_sample_files
 
+pytestmark = pytest.mark.unsanitized("other tests cover the same kernels")
+
 ROOT = Path(__file__).parent.parent
 PAGES = pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name

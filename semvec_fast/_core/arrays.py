@@ -32,13 +32,17 @@ def padded_copy(matrix: np.ndarray) -> np.ndarray:
 
 def realigned(state: dict[str, Any]) -> dict[str, Any]:
     """Unpickled attributes that kernels can read. Dask leaves arrays at any byte of a message."""
-    for value in state.values():
-        if hasattr(value, "indptr"):  # a sparse matrix
-            vars(value).update(realigned(vars(value)))
-    return {
-        name: value.copy() if isinstance(value, np.ndarray) and not value.flags.aligned else value
-        for name, value in state.items()
-    }
+    return {name: _realigned(value) for name, value in state.items()}
+
+
+def _realigned(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value if value.flags.aligned else value.copy()
+    if hasattr(value, "indptr"):  # a sparse matrix
+        vars(value).update(realigned(vars(value)))
+    elif isinstance(value, list) and value and isinstance(value[0], np.ndarray):
+        return list(map(_realigned, value))
+    return value
 
 
 def all_finite(values: np.ndarray) -> bool:

@@ -84,7 +84,7 @@ cdef inline Py_ssize_t sort_row(
     for k in range(32 // LANES):
         vistore(keys + size + k * LANES, visplat(INT32_MAX))
     sort_keys(keys, (size + LANES - 1) & -LANES)
-    n, ends[-1] = 0, -1
+    n, (ends - 1)[0] = 0, -1
     for i in range((size + 15) // 16):
         rises = 0
         for k in range(16 // LANES):

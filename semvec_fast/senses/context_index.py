@@ -1,9 +1,10 @@
 """Finds the words that stand in a given context, by binary search."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from semvec_fast._core.arrays import realigned
 from semvec_fast._core.checks import check_memory
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import contexts
@@ -35,6 +36,9 @@ class ContextIndex:
         self._text, self._n_ids = text, n_ids
         with Workers(n_threads) as workers:
             self._orders = [self._sorted(slots, offsets, workers) for offsets in OFFSETS]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(realigned(state))
 
     def fillers(self, around: np.ndarray, own: np.ndarray, k: int, n_threads: int) -> Fillers:
         """Up to k words other than `own` for each context, whose words are at OFFSETS[0]."""

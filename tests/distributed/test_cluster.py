@@ -18,7 +18,10 @@ from semvec_fast.distributed._corpus import even_runs
 from tests.cases.word2vec import check_neighbours
 from tests.planted import THEME_OF, likeliest, theme_labels, themed_texts
 
-pytestmark = pytest.mark.usefixtures("client")
+pytestmark = [
+    pytest.mark.usefixtures("client"),
+    pytest.mark.unsanitized("slow to start; tests/safety unpickles arrays as Dask does"),
+]
 
 TEXTS = [
     f"The {text} rare{i % 70} Zoë" if i % 9 else "" for i, text in enumerate(themed_texts(200))
@@ -88,7 +91,6 @@ def check_topics(model):
     assert pytest.approx(model.word_counts_, rel=1e-4) == model._mean_word_counts.sum(axis=1).A1
 
 
-@pytest.mark.unsanitized("a long run of kernels that shorter tests cover")
 def test_lda_on_eight_shards_matches_one_machine(tmp_path):
     alone = likeliest(sv.LDA(3, n_iter=70), TEXTS)
     for seed in range(4):  # a fit is slow, so only one that is in a local optimum gets another try

@@ -58,6 +58,7 @@ SLOW_TO_NORMALISE = [r"'a' + '\u0301\u0323' * 250_000", r"'\u0f73' * 250_000", "
 SLOW_TO_NORMALISE += [r"'Σ' + '\'' * 10**5", r"'Σ\'' * 10**5", "'y' * 10**5"]
 
 
+@pytest.mark.unsanitized("a long run of kernels that shorter tests cover")
 def test_no_run_of_characters_takes_quadratic_time():
     def check(case):
         use, text = case
