@@ -60,6 +60,8 @@ class Array(Field):
             raise ValueError("holds NaN or infinity")
         if self.minimum is not None and value.min() < self.minimum:
             raise ValueError(f"holds a value under {self.minimum}")
+        if self.minimum is not None and value.dtype == np.int64 and value.max() > 2**53:
+            raise ValueError("holds a count that no text could give")  # and sums would overflow
         return value.shape
 
 

@@ -31,7 +31,8 @@ def lay_out(
     Negative places are dropped. The last two belong to the markers, if any. bounds[0] <= start, and
     new_bounds[i] is set for each bounds[i] in (start, stop]. Without `sequence` nothing is written.
     """
-    cdef int32_t* out = &sequence[0] if sequence is not None else NULL
+    cdef bint writes = sequence is not None
+    cdef int32_t* out = &sequence[0] if writes and sequence.shape[0] else NULL
     cdef int64_t end_marker = places.shape[0] - 1, segment, first, last, i
     with nogil:
         for segment in range(bounds.shape[0] - 1):
@@ -42,7 +43,7 @@ def lay_out(
                 at = append(places[ids[i]], out, at)
             if markers and first < last == bounds[segment + 1]:
                 at = append(places[end_marker], out, at)
-            if out and start < bounds[segment + 1] <= stop:
+            if writes and start < bounds[segment + 1] <= stop:
                 new_bounds[segment + 1] = at
     return at
 

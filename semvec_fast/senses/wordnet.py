@@ -149,7 +149,10 @@ class WordNet(Inventory, Persistent):
     def _frequencies(self) -> dict[str, int]:
         with blaming(self.path / "cntlist.rev"):
             fields = re.sub(r"\(\w+\)", "", self._count_list.decode()).split()
-            return dict(zip(fields[::3], map(int, fields[2::3]), strict=True))
+            counts = list(map(int, fields[2::3]))
+            if counts and not 0 <= min(counts) <= max(counts) < 2**53:
+                raise ValueError("a count is negative or huge")
+            return dict(zip(fields[::3], counts, strict=True))
 
     def _frequency(self, sense: int) -> int:
         return self._frequencies.get(self._key(sense), 0)

@@ -15,7 +15,10 @@ class UnknownWordError(KeyError):
 
     def __str__(self) -> str:
         word, vectors = super().args
-        trained = as_trained(word, vectors.preparation)
+        try:
+            trained = as_trained(word, vectors.preparation)
+        except (ImportError, TypeError, ValueError):  # as when `load` was not given the stemmer
+            trained = word
         meant = [trained] if trained in vectors else _near_spellings(word, vectors.words)
         hint = f"; did you mean {', '.join(map(repr, meant))}?" if meant else ""
         return f"{reprlib.repr(word)} is not among the {len(vectors):,} words{hint}"

@@ -112,6 +112,7 @@ def test_a_foreign_manifest_is_refused(vectors, tmp_path, change, message):
         {"rows": np.zeros((2, 4))},
         {"table": np.eye(2)},
         {"size": "2"},
+        {"sizes": np.array([2**63 - 1])},
     ],
 )
 def test_fields_are_checked(wrong):
@@ -121,9 +122,10 @@ def test_fields_are_checked(wrong):
         "rows": Array(np.float64, "n", 3),
         "table": Sparse("n", "n"),
         "size": int,
+        "sizes": Array(np.int64, None, minimum=0),
     }
     right = {"words": ["a", "b"], "ids": np.array([1], np.int32), "rows": np.zeros((2, 3))}
-    right |= {"table": sparse.eye(2, format="csr"), "size": 2}
+    right |= {"table": sparse.eye(2, format="csr"), "size": 2, "sizes": np.array([2**40])}
     check_fields(schema, right)
     with pytest.raises(ValueError, match=r"words|ids|rows|table|size"):
         check_fields(schema, right | wrong)

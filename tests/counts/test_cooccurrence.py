@@ -280,3 +280,8 @@ def test_named_words_allow_a_stream_without_gaps():
         sv.Cooccurrence(1, **options).partial_fit(["a x b"]).partial_fit(["b y a"]).count("a", "b")
         == 2
     )
+
+
+def test_a_text_without_any_counted_word_gives_zeros():
+    words = {"row_words": ["owl"], "column_words": ["tin"], "keep_gaps": False}
+    assert sv.Cooccurrence("sentence", **words).fit(["a b c", "d e"]).matrix_.nnz == 0

@@ -182,6 +182,13 @@ def test_saving_keeps_only_the_place(tmp_path, monkeypatch):
     assert sv.load(tmp_path / "saved").path == tmp_path / "moved"
 
 
+def test_a_negative_count_is_damage(tmp_path):
+    with pytest.raises(ValueError, match=r"cntlist\.rev is damaged"):
+        sv.WordNet(write_database(tmp_path, {"cntlist.rev": "goose%1:05:00:: 1 -7"})).senses(
+            "goose"
+        )
+
+
 def test_a_name_that_its_synset_lacks_is_damage(tmp_path):
     changes = {"data.noun": TINY["data.noun"].replace("02 goose", "02 geose")}
     with pytest.raises(ValueError, match="is damaged"):

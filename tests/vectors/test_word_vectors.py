@@ -177,6 +177,13 @@ def test_an_unknown_word_is_pointed_to_its_stem():
         sv.WordVectors(["run"], [[1]], preparation=preparation)["Running"]
 
 
+def test_an_unknown_word_is_named_although_the_stemmer_is_missing(tmp_path):
+    preparation = sv.Corpus.from_texts(["x"], sv.Tokenizer(stemmer=str.upper)).preparation
+    sv.WordVectors(["X"], [[1]], preparation=preparation).save(tmp_path / "saved")
+    with pytest.raises(KeyError, match="'owl' is not among"):
+        sv.load(tmp_path / "saved")["owl"]
+
+
 def test_several_threads_can_query_at_once(vectors, monkeypatch):
     expected = [vectors.most_similar(word) for word in WORDS]
     monkeypatch.setattr(neighbours, "_THREAD_WORK", 100)
