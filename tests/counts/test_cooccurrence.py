@@ -284,4 +284,4 @@ def test_named_words_allow_a_stream_without_gaps():
 
 def test_a_text_without_any_counted_word_gives_zeros():
     words = {"row_words": ["owl"], "column_words": ["tin"], "keep_gaps": False}
-    assert sv.Cooccurrence("sentence", **words).fit(["a b c", "d e"]).matrix_.nnz == 0
+    assert sv.Cooccurrence("document", **words).fit(["a b c", "d e"]).matrix_.nnz == 0
