@@ -8,7 +8,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +39,8 @@ class Kernel:
 
 
 def speed(n_units: float, work: Callable[..., object], *args: object) -> Speed:
-    return lambda: n_units / best_time(partial(work, *args))[0]
+    """The best of two runs, measured once, since a reference may also be the peer."""
+    return cache(lambda: n_units / min(best_time(partial(work, *args))[0] for _ in range(2)))
 
 
 def size(matrix) -> int:
@@ -196,7 +197,8 @@ def limits(data: Data) -> Table:
     method = (
         "Millions of units per second on one thread, and the ratio to the fastest peer. The text "
         "is Reuters, and for LDA the news of its tables below, which also give the quality of "
-        "each result. The limit is the unit's least arithmetic at the speed of a large float32 "
+        "each result. Peers always use the processor's best instructions. The limit is the "
+        "unit's least arithmetic at the speed of a large float32 "
         f"matrix product ({others['flops'] / 1e9:.0f} Gflop/s), or its input and output at the "
         f"speed of a memory copy ({others['traffic'] / 1e9:.0f} GB/s read and written). It allows "
         "nothing for cache misses, branches or fresh pages, so no program reaches it."
