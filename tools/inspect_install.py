@@ -66,7 +66,7 @@ def commands() -> None:
 
 def semvec(isa: str, folder: str, arguments: str) -> str:
     command = [Path(sysconfig.get_path("scripts"), "semvec"), *arguments.split()]
-    environment = os.environ | {"SEMVEC_ISA": isa}
+    environment = os.environ | {"SEMVEC_ISA": isa, "PYTHONWARNINGS": "error"}
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from semvec_fast._core.checks import check_choice, import_optional
+from semvec_fast._core.checks import check_choice, check_memory, import_optional
 from semvec_fast._core.parameters import Parameterised
 
 
@@ -89,5 +89,6 @@ class Transformer(Estimator):
 
     def _numbered_features(self, count: int) -> np.ndarray:
         """scikit-learn's names for columns that have none: lsa0, lsa1, ..."""
+        check_memory(80 * count, f"{count:,} names of features", "use the columns' numbers instead")
         prefix = type(self).__name__.lower()
         return np.array([f"{prefix}{number}" for number in range(count)], dtype=object)

@@ -56,7 +56,7 @@ def _best_passages(
     for passages, topic in zip(splits, topics, strict=True):
         ends = corpus.offsets[first : first + len(passages) + 1]
         weights = model.word_topic_[corpus.ids[ends[0] : ends[-1]], topic]
-        scores = np.diff(np.append(0, weights.cumsum())[ends - ends[0]])
+        scores = np.diff(np.concatenate([[0], weights.cumsum()])[ends - ends[0]])
         best = int(np.argmax(scores >= 0.7 * scores.max()))  # an earlier passage reads better
         yield "… " * (best > 0) + passages[best] + "…" * (best < len(passages) - 1)
         first += len(passages)

@@ -35,7 +35,7 @@ class RowBuilder:
         workers: Workers,
     ) -> None:
         self.n_columns, self.binary, self.workers = n_columns, binary, workers
-        self.work_before = np.append(0, np.cumsum(work.clip(max=1 << 26) + ROW_OVERHEAD))
+        self.work_before = np.concatenate([[0], np.cumsum(work.clip(max=1 << 26) + ROW_OVERHEAD)])
         # The blocks that are under way fit an eighth of the budget.
         entries, n_threads = storage.budget / 8 / 12, workers.n_threads
         affordable = max(entries / (2 * n_threads + 1) - n_columns, n_columns, 1)

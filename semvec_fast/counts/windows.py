@@ -90,7 +90,7 @@ class WindowCounter:
             self.rows = self._layout(rows, shape[0], dropped)
         counts = corpus.word_counts
         if window.markers:
-            counts = np.append([len(lengths)] * 2, counts)
+            counts = np.concatenate([[len(lengths)] * 2, counts])
         self.n_frequent = self._count_frequent_words(int(counts.max(initial=0)))
         self.indexed_counts = counts[rows >= self.n_frequent]
 

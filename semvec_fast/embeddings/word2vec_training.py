@@ -219,7 +219,7 @@ def _sampling_table(vocabulary: Vocabulary, subsample: float | None) -> np.ndarr
     if subsample is None:
         subsample = np.clip(1000 / counts.sum(), 1e-4, 1e-3)
     ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
-    chance = np.append(np.minimum(1, np.sqrt(ratio) + ratio), 0)  # the last serves row -1
+    chance = np.concatenate([np.minimum(1, np.sqrt(ratio) + ratio), [0]])  # the last serves row -1
     return (
         np.stack([vocabulary.row_of, chance[vocabulary.row_of] * 2**31], axis=1)
         .clip(0)

@@ -79,7 +79,7 @@ class TokenGrid:
         turn, seat = np.divmod(np.argsort(np.argsort(-self.word_counts, kind="stable")), n)
         blocks = np.where(turn % 2, n - 1 - seat, seat)
         self.word_rows = (blocks * self.words_per_block + turn).astype(np.uint32)
-        self.rows_by_id = np.append(self.word_rows, -1).astype(np.int32)[self.word_map]
+        self.rows_by_id = np.concatenate([self.word_rows, [-1]]).astype(np.int32)[self.word_map]
 
     def _cut_text(self, may_split: bool) -> None:
         """Into equal blocks; a cut moves to the start of its document, unless that is far."""

@@ -168,7 +168,7 @@ def _statistics(
         if (cancelled := variances < 1e-3 * squares / n_rows).any():
             variances[cancelled] = multiply(moved, axes[:, cancelled], workers).var(axis=0)
     missed = n_rows * (total + (0 if center else np.square(means).sum())) - squares.sum()
-    if not all_finite(np.append(variances, missed)):
+    if not all_finite(np.hstack([variances, np.ravel(missed)])):
         raise ValueError("the values of X are too large to square; scale them down")
     # No singular value that was left out exceeds the last one kept.
     missed = np.clip(missed, 0, (min(matrix.shape) - len(values)) * squares[-1])

@@ -102,3 +102,9 @@ def test_feature_hasher_over_many_batches():
     samples = [{f"f{n % 977}": n, "colour": "red"} for n in range(1, 30_000)]
     rows = sv.FeatureHasher(alternate_sign=False, n_jobs=3).transform(samples)
     assert rows.sum(axis=1).ravel().tolist() == [list(range(2, 30_001))]
+
+
+def test_names_that_cannot_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr("semvec_fast._core.checks.memory_limit", lambda: 2**30)
+    with pytest.raises(MemoryError, match="names of features"):
+        sv.HashingVectorizer(n_features=2**30).get_feature_names_out()
