@@ -175,7 +175,7 @@ class TopicModel(Transformer):
         """pyLDAvis' prepared data, with our topic numbers. `options` go to `pyLDAvis.prepare`."""
         labels = np.array(self._labels(words), dtype=object)
         used, filled = self.word_counts_ > 0, self.doc_lengths_ > 0
-        return import_optional("pyLDAvis", "to_pyldavis", "pyLDAvis").prepare(
+        prepared = import_optional("pyLDAvis", "to_pyldavis", "pyLDAvis").prepare(
             topic_term_dists=_normalised(self.topic_word_[:, used]),
             doc_topic_dists=_normalised(self.doc_topic_[filled]),
             doc_lengths=self.doc_lengths_[filled],
@@ -183,6 +183,9 @@ class TopicModel(Transformer):
             term_frequency=self.word_counts_[used],
             **{"sort_topics": False, "start_index": 0, "n_jobs": 1} | options,
         )
+        for axis in "xy":  # its eigenvectors can come as complex numbers, which it cannot display
+            prepared.topic_coordinates[axis] = prepared.topic_coordinates[axis].to_numpy().real
+        return prepared
 
     def _repr_html_(self) -> str:
         from semvec_fast._report.notebook import topics_html

@@ -58,19 +58,22 @@ def handles():
 def leaks(action):
     """Whether a thread or a file stays open, or memory is still growing after a thousand rounds.
 
-    Caches fill for a while. The run ends early once 50 rounds have taken less than 50 of malloc's
-    smallest blocks.
+    Caches fill for a while. The run ends early once, twice running, 50 rounds have taken less than
+    50 of malloc's smallest blocks.
     """
     action()
     gc.freeze()  # makes collecting quick
     try:
         size, open_handles = allocated_bytes(), handles()
+        was_steady = False
         for _ in range(20):
             for _ in range(50):
                 action()
             before, size = size, allocated_bytes()
-            if size - before < 50 * 20:
+            is_steady = size - before < 50 * 20
+            if is_steady and was_steady:
                 return handles() != open_handles
+            was_steady = is_steady
         return True
     finally:
         gc.unfreeze()

@@ -113,7 +113,7 @@ def test_works_in_a_grid_search():
     model = sv.SenseClassifier(INVENTORY, classifier=LogisticRegression())
     search = GridSearchCV(model, {"classifier__C": [1e-9, 10]}, cv=2, error_score="raise")
     assert search.fit(themed(0)[2:]).best_params_ == {"classifier__C": 10}
-    assert model.classifier.C == 1
+    assert model.classifier.get_params() == LogisticRegression().get_params()
 
 
 def test_a_failed_fit_changes_nothing():
