@@ -7,21 +7,22 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parent.parent / "docs"
+SAMPLERS = "tomotopy, topica, MALLET"
 # The job, its fastest peer, the table, a pattern for the start of the row, and the column.
 BARS = [
     ("Skip-gram", "gensim", "word2vec.skipgram", "semvec_fast", "Ratio"),
     ("CBOW", "gensim", "word2vec.cbow", "semvec_fast", "Ratio"),
-    ("Gibbs LDA, 20 topics", "best of three", "lda.speed", r"20 | \d+ | 2", "Ours / fastest peer"),
+    ("Gibbs LDA, 20 topics", SAMPLERS, "lda.speed", r"20 | \d+ | 2", "Ours / fastest peer"),
     (
         "Gibbs LDA, 100 topics",
-        "best of three",
+        SAMPLERS,
         "lda.speed",
         r"100 | \d+ | 2",
         "Ours / fastest peer",
     ),
     (
         "Gibbs LDA, 1,000 topics",
-        "best of three",
+        SAMPLERS,
         "lda.speed",
         r"1000 | \d+ | 2",
         "Ours / fastest peer",
@@ -53,7 +54,7 @@ def main() -> None:
     page = (DOCS / "performance.md").read_text("utf-8")
     bars = sorted((find_ratio(page, *place), f"{job} ({peer})") for job, peer, *place in BARS)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 10}):
-        figure = Figure(figsize=(7.5, 3.8), layout="constrained")
+        figure = Figure(figsize=(8.5, 3.8), layout="constrained")
         axes = figure.subplots()
         drawn = axes.barh([name for _, name in bars], [ratio for ratio, _ in bars], color="#2a6f97")
         axes.bar_label(drawn, fmt="{:.1f}×", padding=3)
