@@ -18,6 +18,10 @@ typedef int32_t sixteen_integers __attribute__((vector_size(64)));
 #ifndef _mm512_extractf32x8_ps
 #define _mm512_extractf32x8_ps(v, half) EACH_LANE(__m256, 8, (v)[8 * (half) + i])
 #endif
+#ifndef _mm512_cvtepu16_epi32
+typedef uint16_t sixteen_shorts __attribute__((vector_size(32)));
+#define _mm512_cvtepu16_epi32(v) (__m512i) EACH_LANE(sixteen_integers, 16, ((sixteen_shorts)(v))[i])
+#endif
 #ifndef _mm512_alignr_epi32
 #define _mm512_alignr_epi32(high, low, n) (__m512i) EACH_LANE( \
     sixteen_integers, 16, ((sixteen_integers)(i + (n) < 16 ? (low) : (high)))[(i + (n)) % 16])
