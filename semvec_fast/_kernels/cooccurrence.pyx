@@ -48,7 +48,8 @@ def count_windows(
     ends of their segments and are not weighted.
     """
     cdef count_t* sums = <count_t*>&scratch.sums[0]
-    cdef Text text = Text(&sequence[0], &starts[0], sequence.shape[0], left, right)
+    cdef const int32_t* tokens = &sequence[0] if sequence.shape[0] else NULL
+    cdef Text text = Text(tokens, &starts[0], sequence.shape[0], left, right)
     cdef Py_ssize_t row = 0, filled = 0, n
     cdef const uint32_t* own
     with nogil:

@@ -282,6 +282,12 @@ def test_named_words_allow_a_stream_without_gaps():
     )
 
 
-def test_a_text_without_any_counted_word_gives_zeros():
-    words = {"row_words": ["owl"], "column_words": ["tin"], "keep_gaps": False}
-    assert sv.Cooccurrence("document", **words).fit(["a b c", "d e"]).matrix_.nnz == 0
+@pytest.mark.parametrize("keep_gaps", [False, True])
+@pytest.mark.parametrize("columns", [["owl"], ["tin"], ["a"]])
+@pytest.mark.parametrize(
+    ("window", "weighting"), [("document", "count"), (2, "count"), (2, "harmonic")]
+)
+def test_a_text_without_any_counted_pair_gives_zeros(window, weighting, columns, keep_gaps):
+    options = {"row_words": ["owl"], "column_words": columns, "keep_gaps": keep_gaps}
+    model = sv.Cooccurrence(window, weighting=weighting, **options)
+    assert model.fit(["a b c", "d e"]).matrix_.nnz == 0
