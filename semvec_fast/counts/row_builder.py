@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from semvec_fast._core.arrays import aligned_zeros
+from semvec_fast._core.arrays import aligned_zeros, running_total
 from semvec_fast._core.checks import INT32_MAX
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import row_sums as kernel
@@ -35,7 +35,7 @@ class RowBuilder:
         workers: Workers,
     ) -> None:
         self.n_columns, self.binary, self.workers = n_columns, binary, workers
-        self.work_before = np.concatenate([[0], np.cumsum(work.clip(max=1 << 26) + ROW_OVERHEAD)])
+        self.work_before = running_total(work.clip(max=1 << 26) + ROW_OVERHEAD)
         # The blocks that are under way fit an eighth of the budget.
         entries, n_threads = storage.budget / 8 / 12, workers.n_threads
         affordable = max(entries / (2 * n_threads + 1) - n_columns, n_columns, 1)

@@ -9,6 +9,7 @@ import numpy as np
 from dask.sizeof import sizeof
 from distributed import Future
 
+from semvec_fast._core.arrays import running_total
 from semvec_fast._kernels.spans import decode, from_token_lists
 from semvec_fast.counts.pair_counts import PairCounts
 from semvec_fast.counts.statistics import TermStatistics
@@ -93,7 +94,7 @@ def join(parts: list[Corpus], words: list[str] | None = None) -> Corpus:
         mapping = (table.add if words is None else table.find)(from_token_lists([part.words]))
         texts.append(renumber(part._text, mapping, [], 1))
     ids = np.concatenate([text.ids for text in texts])
-    offsets = np.concatenate([[0], *(np.diff(text.offsets) for text in texts)]).cumsum()
+    offsets = running_total(np.concatenate([np.diff(text.offsets) for text in texts]))
     words = decode(*table.packed()) if words is None else words
     preparation = max(parts, key=lambda part: part.n_tokens).preparation
     return Corpus._wrap(Encoded(ids, offsets, words, None), preparation, 1)

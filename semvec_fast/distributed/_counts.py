@@ -1,4 +1,4 @@
-"""Counting on a cluster: each partition is counted alone, and the counts are merged in a tree."""
+"""Counting on a cluster: parts of the text are counted alone, and then merged in a tree."""
 
 import math
 from copy import copy

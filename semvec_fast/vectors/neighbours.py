@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from semvec_fast._core.arrays import aligned_zeros
+from semvec_fast._core.arrays import aligned_zeros, running_total
 from semvec_fast._core.checks import check_memory, memory_limit
 from semvec_fast._core.threads import Workers, split_rows
 from semvec_fast._kernels import nearest
@@ -129,7 +129,7 @@ def nearest_columns(postings: _Csr, n_columns: int, queries: _Csr, k: int, n_thr
     offsets, terms, weights = queries
     n_queries, k = len(offsets) - 1, min(k, n_columns)
     keys = _allocate_keys(n_queries, k)
-    visits = np.cumsum(np.concatenate([[0], postings[0][1:][terms] - postings[0][terms]]))
+    visits = running_total(postings[0][1:][terms] - postings[0][terms])
     work = visits[offsets] + np.arange(n_queries + 1) * (1 + n_columns // 8)
 
     def run(part: tuple[int, int]) -> None:
